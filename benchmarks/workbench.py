@@ -9,8 +9,8 @@ from pathlib import Path
 
 from benchmarks.measure import Run, buildkit, in_home, run
 from buildkit.context import Context
-from buildkit.engine.docker_api import connect
-from buildkit.engine.docker_image import ImageMaker
+from buildkit.engine.docker.api import connect
+from buildkit.engine.docker.image import ImageMaker
 from buildkit.home import Home
 from buildkit.profile import paths
 from buildkit.profile.load import load_profile

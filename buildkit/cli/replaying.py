@@ -16,7 +16,7 @@ from buildkit.errors import BuildkitError, from_os_error
 if TYPE_CHECKING:
     from buildkit.context import Context
     from buildkit.runner.log import BuildLog
-    from buildkit.runner.replay import Places
+    from buildkit.runner.rebuild.replay import Places
 
 FILE = click.Path(resolve_path=True, path_type=Path)
 
@@ -30,7 +30,7 @@ def place_options(command: Command) -> Command:
 
 
 def places_of(manifest: Path, source: str | None, pins: tuple[str, ...], how: RunChoice) -> "Places":
-    from buildkit.runner.replay import Places
+    from buildkit.runner.rebuild.replay import Places
 
     if how.remote_cache or how.remote_executor:
         raise click.UsageError("A rebuild takes no one's results, so it uses no remote cache or executor.")

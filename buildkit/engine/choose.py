@@ -13,7 +13,7 @@ def choose_engine(context: Context, name: str | None, image: Image) -> Engine:
     if name == "in-place" or inside == image.id:
         return _in_place(context)
     if name != "sandbox":
-        from buildkit.engine.docker import DockerEngine
+        from buildkit.engine.docker.engine import DockerEngine
 
         try:
             return DockerEngine(context)

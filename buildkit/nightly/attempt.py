@@ -14,12 +14,12 @@ from buildkit.nightly.history import Entry, History, time_of
 from buildkit.nightly.matrix import Cell
 from buildkit.nightly.revisions import Follower, held_at, inputs_key, parts_of
 from buildkit.nightly.shelf import Shelf
-from buildkit.nightly.testing import run_tests
-from buildkit.nightly.verdicts import judge
+from buildkit.nightly.testing.run import run_tests
+from buildkit.nightly.testing.verdicts import judge
 from buildkit.profile.load import LoadedProfile
 from buildkit.profile.recipe import Recipe, Stamp
 from buildkit.runner.build import Options, build
-from buildkit.runner.publish import Published
+from buildkit.runner.record.publish import Published
 from buildkit.runner.resolve import resolve
 from buildkit.source.assemble import assemble, fetch_inputs
 from buildkit.source.merge import merge_on_trial

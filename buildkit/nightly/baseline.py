@@ -8,7 +8,7 @@ from buildkit.errors import InputError
 from buildkit.home import Home
 from buildkit.nightly.history import HISTORY, History, read_history
 from buildkit.nightly.matrix import cell_of
-from buildkit.nightly.verdicts import Report
+from buildkit.nightly.testing.verdicts import Report
 from buildkit.profile.load import LoadedProfile
 
 

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field
 
 from buildkit.nightly.failure import Failure
 from buildkit.nightly.stored import read_stored, write_stored
-from buildkit.nightly.verdicts import Report
+from buildkit.nightly.testing.verdicts import Report
 from buildkit.profile.fields import Frozen
 
 HISTORY = "history.json"

@@ -11,9 +11,9 @@ from buildkit import __version__
 from buildkit.files import write_text
 from buildkit.nightly.history import Entry, History, time_of
 from buildkit.nightly.markup import template
-from buildkit.nightly.outcomes import Outcome
 from buildkit.nightly.shelf import Release, Shelf
-from buildkit.nightly.verdicts import Report
+from buildkit.nightly.testing.outcomes import Outcome
+from buildkit.nightly.testing.verdicts import Report
 
 PAGE = "index.html"
 _TEMPLATES = {PAGE: "status.html", "junit.xml": "night.xml", "summary.md": "summary.md"}

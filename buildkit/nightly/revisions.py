@@ -16,7 +16,7 @@ from buildkit.profile.load import LoadedProfile
 from buildkit.profile.model import Profile, Source
 from buildkit.profile.recipe import Recipe
 from buildkit.runner.locking import Locker
-from buildkit.runner.manifest import recipe_key
+from buildkit.runner.record.manifest import recipe_key
 from buildkit.source.ancestry import commit_with_history
 from buildkit.source.assemble import fetch_inputs
 from buildkit.source.fetch import origin_of, remembered_commit, resolve_commit

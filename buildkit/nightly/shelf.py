@@ -22,7 +22,7 @@ from buildkit.nightly.history import NightId
 from buildkit.nightly.markup import template
 from buildkit.nightly.stored import NewerFormatError, flush_to_disk, read_stored, write_stored
 from buildkit.profile.fields import Frozen, Sha256
-from buildkit.runner.publish import Published
+from buildkit.runner.record.publish import Published
 from buildkit.wheel.archive import open_archive
 
 RELEASE = "release.json"

@@ -12,11 +12,11 @@ from buildkit.context import Context
 from buildkit.errors import BuildError, BuildkitError, InputError, from_os_error, interrupted
 from buildkit.files import remove, replacing
 from buildkit.profile.recipe import Recipe
-from buildkit.runner import manifest as records
 from buildkit.runner.log import BuildLog
-from buildkit.runner.manifest import Manifest
 from buildkit.runner.mending import mending_sources
-from buildkit.runner.publish import finished_build, keep_build, publish
+from buildkit.runner.record import manifest as records
+from buildkit.runner.record.manifest import Manifest
+from buildkit.runner.record.publish import finished_build, keep_build, publish
 from buildkit.runner.result import Result, Status
 from buildkit.runner.session import Session, StalePlanError
 from buildkit.runner.stages import STAGES
@@ -141,7 +141,7 @@ class _Build:
         return records.identity_of(self.recipe, self.session.sources, self.session.image_id)
 
     def _toolchain(self) -> None:
-        from buildkit.runner.machine import warnings
+        from buildkit.runner.upkeep.machine import warnings
 
         self._begin("toolchain")
         engine = self.session.engine
@@ -163,8 +163,8 @@ class _Build:
     def _make(self) -> Manifest:
         from buildkit.runner.collect import collect
         from buildkit.runner.describe import describe
-        from buildkit.runner.sbom import sbom_of
-        from buildkit.runner.smoke import run_smoke, smoke_data
+        from buildkit.runner.record.sbom import sbom_of
+        from buildkit.runner.smoke.stage import run_smoke, smoke_data
 
         session = self.session
         data = smoke_data(self.recipe, session.sources.main)

@@ -7,7 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from buildkit.profile.recipe import Recipe
-from buildkit.runner.manifest import Archive, Isolation, Manifest, SmokeRecord, TreeRecord, WheelRecord, Work
+from buildkit.runner.record.manifest import (
+    Archive,
+    Isolation,
+    Manifest,
+    SmokeRecord,
+    TreeRecord,
+    WheelRecord,
+    Work,
+)
 from buildkit.runner.session import Session
 from buildkit.settings import redact
 from buildkit.source.assemble import Sources

@@ -6,7 +6,7 @@ from typing import Literal
 
 from buildkit.diagnosis import Diagnosis
 from buildkit.errors import BuildError, BuildkitError, MachineError
-from buildkit.runner.publish import Published
+from buildkit.runner.record.publish import Published
 from buildkit.runner.steps import StepError
 
 Status = Literal["built", "cached", "stopped", "failed"]

@@ -14,13 +14,13 @@ from buildkit.engine.terminal import Console
 from buildkit.errors import InputError
 from buildkit.profile import paths
 from buildkit.profile.fields import bytes_in
-from buildkit.runner.bazel import Bazel
-from buildkit.runner.edits import Edits, bring_up_to_date, keep_edits, unkept_edits_marker
+from buildkit.runner.access.grant import SECRETS, Access, grant_access
+from buildkit.runner.bazel.calls import Bazel
 from buildkit.runner.log import slug
-from buildkit.runner.network import SECRETS, Access, grant_access
 from buildkit.runner.session import Session
-from buildkit.runner.sync import State, synchronise
-from buildkit.runner.touched import SHELL, note_files
+from buildkit.runner.workspace.edits import Edits, bring_up_to_date, keep_edits, unkept_edits_marker
+from buildkit.runner.workspace.sync import State, synchronise
+from buildkit.runner.workspace.touched import SHELL, note_files
 from buildkit.tarstream import Entry
 
 # A home of its own keeps `pip install --user` and dotfiles away from builds.

@@ -10,7 +10,7 @@ import pytest
 from buildkit.engine.capacity import Capacity
 from buildkit.home import Home
 from buildkit.profile.load import load_profile
-from buildkit.runner.machine import GIB, Host, warnings
+from buildkit.runner.upkeep.machine import GIB, Host, warnings
 
 AMPLE = Capacity(32, 128 * GIB)
 WSL2 = "5.15.167.4-microsoft-standard-WSL2"

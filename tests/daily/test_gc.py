@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from buildkit.engine.docker_api import HOME_LABEL, connect
+from buildkit.engine.docker.api import HOME_LABEL, connect
 from buildkit.home import Home
 from tests.support.cli import Buildkit
 from tests.support.engines import need_engine

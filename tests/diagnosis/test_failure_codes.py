@@ -10,7 +10,7 @@ from buildkit.context import Context
 from buildkit.diagnosis import diagnose
 from buildkit.diagnosis.rulebook import rules
 from buildkit.home import Home
-from buildkit.runner.events import Events
+from buildkit.runner.bazel.events import Events
 from tests.support.cli import shared_home
 from tests.support.engines import image_of
 from tests.support.projects import write_profile, write_workspace

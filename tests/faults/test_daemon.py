@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from buildkit.context import Context
-from buildkit.engine.docker import DockerEngine
-from buildkit.engine.docker_link import frames
+from buildkit.engine.docker.engine import DockerEngine
+from buildkit.engine.docker.link import frames
 from buildkit.engine.process import Step
 from buildkit.home import Home
 from buildkit.settings import Settings

@@ -3,7 +3,7 @@ from contextlib import suppress
 
 import pytest
 
-from buildkit.engine.docker_api import HOME_LABEL, connect
+from buildkit.engine.docker.api import HOME_LABEL, connect
 from buildkit.home import Home
 from tests.support.cli import Buildkit, finish, home_with_toolchain
 from tests.support.engines import discard_home, need_engine

@@ -7,7 +7,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from buildkit.engine.docker_api import connect
+from buildkit.engine.docker.api import connect
 from buildkit.runner.stages import STAGES
 from tests.support.cli import finish
 from tests.support.engines import need_engine

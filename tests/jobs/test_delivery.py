@@ -3,10 +3,10 @@
 import pytest
 
 from buildkit.context import Context
-from buildkit.engine.docker_api import connect
+from buildkit.engine.docker.api import connect
 from buildkit.errors import MachineError
 from buildkit.home import Home
-from buildkit.nightly.job_delivery import export, push
+from buildkit.nightly.jobs.delivery import export, push
 from buildkit.settings import Settings
 from buildkit.tarstream import Entry, write_tar
 from tests.jobs import servers

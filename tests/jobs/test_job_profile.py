@@ -8,9 +8,9 @@ from buildkit.context import Context
 from buildkit.errors import InputError
 from buildkit.files import sha256_of
 from buildkit.home import Home
-from buildkit.nightly.job_image import plan_image
-from buildkit.nightly.job_matrix import group_by_image, load_cells
-from buildkit.nightly.job_profile import check_remotes, local_files, write_profile
+from buildkit.nightly.jobs.image import plan_image
+from buildkit.nightly.jobs.matrix import group_by_image, load_cells
+from buildkit.nightly.jobs.profile import check_remotes, local_files, write_profile
 from buildkit.nightly.revisions import Follower
 from buildkit.profile.load import load_profile
 from buildkit.runner.resolve import resolve

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 
 from buildkit.credentials import redact
 from buildkit.errors import InputError
-from buildkit.nightly.job_matrix import load_cells
-from buildkit.nightly.schedule import Schedule, render_schedule, write_schedule
-from buildkit.nightly.schedule_cron import parse_cron
+from buildkit.nightly.jobs.cron import parse_cron
+from buildkit.nightly.jobs.matrix import load_cells
+from buildkit.nightly.jobs.schedule import Schedule, render_schedule, write_schedule
 from tests.jobs.readers import actionlint, command_of, cron_jobs, needs_systemd, scripts_of, systemd_analyze
 
 SYNTAX = [

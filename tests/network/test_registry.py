@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import pytest
 
-from buildkit.engine.docker_api import connect
-from buildkit.engine.docker_image import ImageMaker
+from buildkit.engine.docker.api import connect
+from buildkit.engine.docker.image import ImageMaker
 from buildkit.errors import BuildError
 from tests.network.debian_programs import private_registry
 from tests.network.servers import Proxy, Site
@@ -51,7 +51,7 @@ def test_docker_login_opens_the_registry_and_no_login_reaches_the_image(
     site.files["/tool"], context = b"tool", context(proxy=proxy.url(with_login=True))
     image = BaseOnly(name, f"FROM {name}\nRUN {SETUP.format(site.url('/tool', 'files.corp.test'))}\n")
     monkeypatch.setenv("DOCKER_CONFIG", str(tmp_path))
-    monkeypatch.setattr("buildkit.engine.docker_image.sound_installation", lambda *_: nullcontext())
+    monkeypatch.setattr("buildkit.engine.docker.image.sound_installation", lambda *_: nullcontext())
     with pytest.raises(BuildError, match="Cannot pull") as refused:
         ImageMaker(context, connect(), image).make()
     assert "docker login" in refused.value.fix

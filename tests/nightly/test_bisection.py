@@ -5,8 +5,8 @@ import pytest
 from buildkit.context import Context
 from buildkit.errors import InputError
 from buildkit.home import Home
-from buildkit.nightly.bisection import first_bad
-from buildkit.nightly.ends import Range, find_ends
+from buildkit.nightly.bisect.ends import Range, find_ends
+from buildkit.nightly.bisect.search import first_bad
 from buildkit.profile.load import load_profile
 from buildkit.source.ancestry import commit_with_history
 from buildkit.source.remote import Remote

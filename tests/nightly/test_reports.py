@@ -6,7 +6,7 @@ from markdown_it import MarkdownIt
 from buildkit.diagnosis import Evidence
 from buildkit.nightly.reports import write_reports
 from buildkit.nightly.shelf import Shelf
-from buildkit.nightly.verdicts import Finding, Report
+from buildkit.nightly.testing.verdicts import Finding, Report
 from tests.nightly.shelves import Page, entry, failure, history, night, shelve
 
 MARKUP = [

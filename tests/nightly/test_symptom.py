@@ -1,7 +1,7 @@
 import pytest
 
 from buildkit.diagnosis import Evidence
-from buildkit.nightly.symptom import Sighting, Symptom
+from buildkit.nightly.bisect.symptom import Sighting, Symptom
 from tests.nightly.shelves import failure
 
 

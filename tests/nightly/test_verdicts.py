@@ -3,9 +3,9 @@ from datetime import date
 import pytest
 
 from buildkit.errors import InputError
-from buildkit.nightly.outcomes import Outcome, read_outcomes
-from buildkit.nightly.suite import suite_of
-from buildkit.nightly.verdicts import covers, judge
+from buildkit.nightly.testing.outcomes import Outcome, read_outcomes
+from buildkit.nightly.testing.suite import suite_of
+from buildkit.nightly.testing.verdicts import covers, judge
 from buildkit.profile.load import load_profile
 from buildkit.profile.model import Quarantined
 

@@ -7,7 +7,7 @@ from buildkit.files import fingerprint
 from buildkit.home import Home
 from buildkit.profile.load import load_profile
 from buildkit.profile.patchset import Blob
-from buildkit.runner.manifest import Isolation, Manifest, SmokeRecord, TreeRecord, WheelRecord, Work
+from buildkit.runner.record.manifest import Isolation, Manifest, SmokeRecord, TreeRecord, WheelRecord, Work
 from buildkit.runner.resolve import resolve
 from buildkit.source.tree import EMPTY_TREE
 from buildkit.wheel.compare import list_files

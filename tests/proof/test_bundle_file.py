@@ -17,10 +17,10 @@ from buildkit.context import Context
 from buildkit.errors import InputError
 from buildkit.home import Home
 from buildkit.report import Reporter
-from buildkit.runner.bundle import manifest_in, unpack
-from buildkit.runner.bundle_file import reading_bundle, writing_bundle
-from buildkit.runner.fetched import fetched_entries
-from buildkit.runner.manifest import TreeRecord
+from buildkit.runner.rebuild.bundle import manifest_in, unpack
+from buildkit.runner.rebuild.bundle_file import reading_bundle, writing_bundle
+from buildkit.runner.rebuild.fetched import fetched_entries
+from buildkit.runner.record.manifest import TreeRecord
 from buildkit.source.store import Store
 from tests.proof.manifests import changed, manifest_of, recipe_of
 from tests.wheel.wheels import write_wheel, write_zip

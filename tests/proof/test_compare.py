@@ -2,8 +2,8 @@ import zipfile
 
 import pytest
 
-from buildkit.runner.manifest import WheelRecord
-from buildkit.runner.verify import compare
+from buildkit.runner.rebuild.verify import compare
+from buildkit.runner.record.manifest import WheelRecord
 from buildkit.wheel.compare import Difference, differences, list_files
 from tests.proof.manifests import changed, manifest_of
 from tests.wheel.wheels import NAME, wheel_files, write_wheel, write_zip

@@ -2,8 +2,8 @@ import pytest
 
 from buildkit.files import sha256_of
 from buildkit.home import Home
-from buildkit.runner.manifest import read_manifest
-from buildkit.runner.publish import finished_build, keep_build, publish
+from buildkit.runner.record.manifest import read_manifest
+from buildkit.runner.record.publish import finished_build, keep_build, publish
 from tests.proof.manifests import changed, manifest_of, recipe_of
 from tests.wheel.wheels import write_wheel
 

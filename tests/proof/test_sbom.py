@@ -2,8 +2,8 @@ import json
 from collections import defaultdict
 from functools import cache
 
-from buildkit.runner.manifest import Archive
-from buildkit.runner.sbom import sbom_of
+from buildkit.runner.record.manifest import Archive
+from buildkit.runner.record.sbom import sbom_of
 from tests.proof.manifests import changed, manifest_of, recipe_of
 from tests.wheel.wheels import write_wheel
 

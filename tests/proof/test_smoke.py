@@ -9,9 +9,9 @@ from buildkit.cli.main import run
 from buildkit.engine.gpu import Card, cards_on_host
 from buildkit.hardware.chips import gpu_of
 from buildkit.profile.patchset import Blob
-from buildkit.runner import host_smoke
-from buildkit.runner.manifest import SmokeRecord
-from buildkit.runner.trial import Trial, best_card, why_unsuited
+from buildkit.runner.record.manifest import SmokeRecord
+from buildkit.runner.smoke import host as host_smoke
+from buildkit.runner.smoke.trial import Trial, best_card, why_unsuited
 from tests.proof.manifests import changed, manifest_of, recipe_of, write_manifest
 from tests.wheel.wheels import write_wheel
 

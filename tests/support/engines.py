@@ -9,7 +9,7 @@ import pytest
 
 from buildkit.context import Context
 from buildkit.engine.choose import choose_engine
-from buildkit.engine.docker_api import HOME_LABEL, connect
+from buildkit.engine.docker.api import HOME_LABEL, connect
 from buildkit.errors import MachineError
 from buildkit.files import remove
 from buildkit.home import Home

@@ -10,7 +10,7 @@ from buildkit.cli.output import json_option, print_json
 from buildkit.cli.running import RunChoice, run_options
 
 if TYPE_CHECKING:
-    from buildkit.nightly.hunt import Culprit, Hunt
+    from buildkit.nightly.bisect.hunt import Culprit, Hunt
 
 
 @click.command("bisect")
@@ -54,9 +54,9 @@ def command(
     Commits that fail in another way are skipped. After an interrupt, the same command resumes.
     """
     from buildkit.nightly.baseline import nights_of
-    from buildkit.nightly.ends import Range, find_ends
-    from buildkit.nightly.hunt import Hunt, HuntOptions
-    from buildkit.nightly.suite import checked_targets
+    from buildkit.nightly.bisect.ends import Range, find_ends
+    from buildkit.nightly.bisect.hunt import Hunt, HuntOptions
+    from buildkit.nightly.testing.suite import checked_targets
 
     loaded = choice.load()
     tests = checked_targets([test] if test else [], "--test")

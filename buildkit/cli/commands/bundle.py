@@ -24,8 +24,8 @@ def command(
     import shlex
 
     from buildkit.files import sha256_of
-    from buildkit.runner.bundle import bundle
-    from buildkit.runner.manifest import read_manifest
+    from buildkit.runner.rebuild.bundle import bundle
+    from buildkit.runner.record.manifest import read_manifest
 
     places = places_of(manifest, source, pins, how)
     name = f"{manifest.name.removesuffix('.json').removesuffix('.manifest')}.bundle"

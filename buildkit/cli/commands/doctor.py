@@ -15,7 +15,7 @@ def command(choice: options.ProfileChoice | None, as_json: bool) -> None:
     Without PROFILE, it is measured against a TensorFlow GPU build. Exits 3 if it cannot build at all.
     """
     from buildkit.home import Home
-    from buildkit.runner.doctor import examine
+    from buildkit.runner.upkeep.doctor import examine
 
     findings = examine(choice.load().profile if choice else None, Home.default())
     ready = all(finding.status != "error" for finding in findings)

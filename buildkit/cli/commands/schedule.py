@@ -68,9 +68,9 @@ def command(
     An image holds one toolchain. For several Pythons put {python} in --image, as for `buildkit image`, and
     each gets a job; {profile} and {gpu} work the same way.
     """
-    from buildkit.nightly.job_matrix import load_cells
-    from buildkit.nightly.schedule import Schedule, render_schedule, write_schedule
-    from buildkit.nightly.schedule_cron import parse_cron
+    from buildkit.nightly.jobs.cron import parse_cron
+    from buildkit.nightly.jobs.matrix import load_cells
+    from buildkit.nightly.jobs.schedule import Schedule, render_schedule, write_schedule
 
     when = parse_cron(cron)
     _check_nightly_takes(more, in_an_image=kind != "systemd")

@@ -12,8 +12,8 @@ from buildkit.cli.output import json_option, print_json
 from buildkit.cli.running import RunChoice, run_options
 
 if TYPE_CHECKING:
-    from buildkit.runner.edits import Edits
     from buildkit.runner.shell import Shell
+    from buildkit.runner.workspace.edits import Edits
 
 
 @click.command("shell")
@@ -106,7 +106,7 @@ def _edit(name: str, content: bytes) -> bytes:
 
 
 def _report(edits: "Edits", save: Path | None) -> None:
-    from buildkit.runner.edits import some_of
+    from buildkit.runner.workspace.edits import some_of
 
     for warning in edits.warnings:
         click.secho(f"warning: {warning}", fg="yellow", err=True)

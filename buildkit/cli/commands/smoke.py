@@ -36,8 +36,8 @@ def command(
 
     from buildkit.cli.progress import showing_progress
     from buildkit.context import Context
-    from buildkit.runner.host_smoke import HostOptions, smoke_on_host
-    from buildkit.runner.manifest import read_manifest
+    from buildkit.runner.record.manifest import read_manifest
+    from buildkit.runner.smoke.host import HostOptions, smoke_on_host
 
     @contextmanager
     def running() -> Iterator[Context]:

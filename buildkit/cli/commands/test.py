@@ -11,8 +11,8 @@ from buildkit.cli.running import RunChoice, run_options
 from buildkit.cli.verdict import print_diagnosis
 
 if TYPE_CHECKING:
-    from buildkit.nightly.testing import Run
-    from buildkit.nightly.verdicts import Report
+    from buildkit.nightly.testing.run import Run
+    from buildkit.nightly.testing.verdicts import Report
 
 _COLOURS = {"new": "red", "failed": "red", "fixed": "green", "recovered": "green"}
 
@@ -50,9 +50,9 @@ def command(
     """
     from buildkit.nightly import baseline
     from buildkit.nightly.reports import write_test_results
-    from buildkit.nightly.suite import checked_targets
-    from buildkit.nightly.testing import run_tests
-    from buildkit.nightly.verdicts import judge
+    from buildkit.nightly.testing.run import run_tests
+    from buildkit.nightly.testing.suite import checked_targets
+    from buildkit.nightly.testing.verdicts import judge
     from buildkit.runner.build import check_out
     from buildkit.runner.resolve import resolve
 

@@ -9,7 +9,7 @@ from buildkit.cli.replaying import FILE, logged, place_options, places_of
 from buildkit.cli.running import RunChoice, run_options
 
 if TYPE_CHECKING:
-    from buildkit.runner.verify import Verification
+    from buildkit.runner.rebuild.verify import Verification
 
 _FILES_SHOWN = 50
 _MEANINGS = {
@@ -40,7 +40,7 @@ def command(
     MANIFEST is a build's NAME.manifest.json, or a file from `buildkit bundle`, which needs no network.
     No cached action is used. Exits 1, and names the files, if a wheel differs. The smoke test is not run.
     """
-    from buildkit.runner.verify import verify
+    from buildkit.runner.rebuild.verify import verify
 
     places = places_of(manifest, source, pins, how)
     with logged(how.context(), "verify", as_json) as (context, log):

@@ -1,0 +1,1 @@
+"""The engine for Docker and Podman."""

@@ -1,0 +1,166 @@
+"""One step in a container of its own."""
+
+import socket
+import time
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from typing import Any
+
+import docker
+from docker.types import LogConfig, Mount
+from docker.utils.socket import read as read_socket
+
+from buildkit.engine.base import engine_failure
+from buildkit.engine.docker.link import DROPPED, Link, frames
+from buildkit.engine.docker.podman import PodmanOutput, is_podman
+from buildkit.engine.gpu import docker_options
+from buildkit.engine.process import KILLED, Outcome, Process, Step
+from buildkit.engine.terminal import Console, write_all
+from buildkit.profile import paths
+
+# These outrank a daemon's own settings, under which a log could rotate or drop lines before it is read.
+_WHOLE_LOG = {"max-size": "1000g", "mode": "blocking"}
+# As one stream, output and errors keep their order.
+_MERGED = ("/bin/sh", "-c", 'exec "$@" 2>&1', "sh")
+_CONFLICT = 409
+
+
+@dataclass(frozen=True)
+class Mould:
+    """What the containers of one workspace share."""
+
+    link: Link
+    image: str
+    volumes: Mapping[str, str]
+    """By the path at which each is mounted."""
+    labels: Mapping[str, str]
+
+    def create(self, step: Step, console: Console | None = None) -> "Container":
+        api, name = self.link.api, f"buildkit-{uuid.uuid4().hex[:20]}"
+        limits: dict[str, Any] = docker_options(step.gpu) if step.gpu else {}
+        if step.memory:
+            limits |= {"mem_limit": step.memory, "memswap_limit": step.memory}
+        if step.cpus:
+            limits |= {"cpu_period": 100_000, "cpu_quota": max(1000, int(step.cpus * 100_000))}
+        host = api.create_host_config(
+            mounts=[Mount(inside, volume) for inside, volume in self.volumes.items()],
+            network_mode="host" if step.network else "none",
+            extra_hosts={paths.HOSTNAME: "127.0.0.1"},
+            init=True,
+            cap_drop=["ALL"],
+            security_opt=["no-new-privileges"],
+            log_config=LogConfig(type="none") if console else LogConfig(type="json-file", config=_WHOLE_LOG),
+            **limits,
+        )
+
+        def create() -> None:
+            try:
+                api.create_container(
+                    self.image,
+                    name=name,
+                    entrypoint=[*(() if console else _MERGED), *step.command],
+                    command=[],
+                    working_dir=step.folder,
+                    environment=step.environment,
+                    user=f"{paths.UID}:{paths.UID}",
+                    hostname=paths.HOSTNAME,
+                    labels=dict(self.labels),
+                    stdin_open=bool(console),
+                    tty=bool(console and console.is_terminal),
+                    host_config=host,
+                    use_config_proxy=False,
+                )
+            except docker.errors.APIError as error:
+                if error.status_code != _CONFLICT and "already in use" not in str(error):
+                    raise  # otherwise an earlier attempt made it
+
+        self.link.call("create a container", create)
+        return Container(self.link, name)
+
+
+@dataclass
+class Container(Process):
+    link: Link
+    name: str
+    _podman: PodmanOutput | None = None
+
+    def start(self, *, followed: bool = True) -> None:
+        def start_once() -> None:
+            if self._state().get("Status") in ("created", "configured"):
+                if followed and is_podman(self.link.api):
+                    self._podman = PodmanOutput(self.link.api, self.name)
+                self.link.api.start(self.name)
+
+        self.link.call("start a container", start_once)
+
+    def output(self) -> Iterator[bytes]:
+        return self.link.stream("follow the build", self._whole_log)
+
+    def attach(self, console: Console) -> int:
+        api = self.link.api
+        streams = {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1}
+        joined = self.link.call("open a shell", lambda: api.attach_socket(self.name, streams))
+        line = getattr(joined, "_sock", joined)
+        line.settimeout(None)
+        self.start(followed=False)
+        with (
+            closing(joined),
+            console.handed_over(self._resize),
+            console.passing_input(line.sendall, lambda: _end_input(line)),
+        ):
+            chunks = iter(lambda: read_socket(joined, 1 << 16) or b"", b"")
+            pieces = ((1, chunk) for chunk in chunks) if console.is_terminal else frames(chunks)
+            with suppress(ConnectionResetError):  # the step left some input unread
+                for stream, content in pieces:
+                    write_all(console.errors if stream == 2 else console.output, content)
+        if not self.link.call("tell how the shell ended", self._has_ended):
+            raise engine_failure("Docker could not keep the shell open", "the connection was lost.")
+        return self.wait().exit_code
+
+    def interrupt(self) -> None:
+        with suppress(docker.errors.APIError, *DROPPED):
+            self.link.api.kill(self.name, "SIGINT")
+
+    def wait(self) -> Outcome:
+        state = self.link.call("tell how the step ended", self._state)
+        return Outcome(state.get("ExitCode", KILLED), out_of_memory=state.get("OOMKilled", False))
+
+    def close(self) -> None:
+        with suppress(docker.errors.APIError, *DROPPED):  # gone, going, or left for the workspace's sweep
+            self.link.api.remove_container(self.name, force=True, v=True)
+
+    def _whole_log(self) -> Iterator[bytes]:
+        if self._podman:
+            yield from self._podman.read(lambda: bool(self._state().get("Running")))
+            return
+        yield from self.link.log_of(self.name)
+        if not self._has_ended():  # a daemon that restarts ends its streams in good order
+            raise ConnectionError("the log ended before the step")
+
+    def _has_ended(self) -> bool:
+        for pause in (0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 4, 8):  # the state can lag the stream
+            if not self._state().get("Running"):
+                return True
+            time.sleep(pause)
+        return False
+
+    def _state(self) -> dict[str, Any]:
+        """Empty if the container has been removed."""
+        try:
+            return dict(self.link.api.inspect_container(self.name)["State"])
+        except docker.errors.NotFound:
+            return {}
+
+    def _resize(self, rows: int, columns: int) -> None:
+        with suppress(docker.errors.APIError, *DROPPED):
+            self.link.api.resize(self.name, rows, columns)
+
+
+def _end_input(line: socket.socket) -> None:
+    # A TLS socket's own shutdown would also stop it from decrypting what is still to come.
+    if isinstance(line, socket.socket):
+        socket.socket.shutdown(line, socket.SHUT_WR)
+    else:
+        line.shutdown(socket.SHUT_WR)

@@ -1,0 +1,144 @@
+"""The engine for Docker and Podman. Files live in named volumes, so the daemon need not see the caller's."""
+
+import tempfile
+import uuid
+from collections.abc import Callable, Generator, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+import docker
+
+from buildkit.context import Context
+from buildkit.engine.base import Engine, Prepared, Workspace
+from buildkit.engine.capacity import Capacity
+from buildkit.engine.docker.api import HOME_LABEL, WORKSPACE_LABEL, connect
+from buildkit.engine.docker.container import Mould
+from buildkit.engine.docker.image import ImageMaker, image_claim
+from buildkit.engine.docker.lifeline import lifeline
+from buildkit.engine.docker.link import DROPPED, Link
+from buildkit.engine.process import Process, Step
+from buildkit.engine.terminal import Console
+from buildkit.files import CHUNK
+from buildkit.profile import paths
+from buildkit.toolchain.image import Image
+
+_RUN_LABEL = "buildkit-wheels.run"
+
+T = TypeVar("T")
+
+
+class DockerEngine(Engine):
+    name = "docker"
+
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.api = connect()
+        self._link = Link(context, self.api)
+        self._made: dict[str, tuple[str, Prepared]] = {}
+
+    def capacity(self) -> Capacity:
+        info = self._link.call("describe itself", self.api.info)
+        return Capacity(info["NCPU"], info["MemTotal"])
+
+    def prepare(self, image: Image) -> Prepared:
+        if image.id not in self._made:
+            self._made[image.id] = ImageMaker(self.context, self.api, image).make()
+        return self._made[image.id][1]
+
+    @contextmanager
+    def open(self, image: Image, name: str) -> Iterator[Workspace]:
+        prepared, home = self.prepare(image), self.context.home
+        work, cache = f"docker-work-{name}", f"docker-cache-{prepared.id}"
+        volumes = {paths.WORK: volume_name(home.id, work), paths.CACHE: volume_name(home.id, cache)}
+        labels = {HOME_LABEL: home.id, WORKSPACE_LABEL: name}
+
+        def make_ready() -> None:
+            remove_containers(self.api, labels)  # those of a buildkit that was killed
+            for volume in volumes.values():
+                with suppress(docker.errors.APIError):  # Podman objects to one that exists
+                    self.api.create_volume(volume, labels={HOME_LABEL: home.id})
+
+        tag = self._made[image.id][0]
+        with home.in_use(work), home.in_use(cache), home.in_use(image_claim(tag)):
+            self._link.call("open the workspace", make_ready)
+            with volumes_at(self._link, tag, volumes, labels) as workspace:
+                yield workspace
+
+
+def volume_name(home_id: str, part: str) -> str:
+    return f"buildkit-{home_id}-{part.removeprefix('docker-')}"
+
+
+@contextmanager
+def volumes_at(
+    link: Link, image: str, volumes: Mapping[str, str], labels: Mapping[str, str]
+) -> Iterator[Workspace]:
+    """No container that is made in the block outlasts it."""
+    run = uuid.uuid4().hex
+    with lifeline(f"{_RUN_LABEL}={run}"):
+        try:
+            yield _Volumes(Mould(link, image, volumes, {**labels, _RUN_LABEL: run}))
+        finally:
+            with suppress(docker.errors.APIError, *DROPPED):
+                remove_containers(link.api, {_RUN_LABEL: run})
+
+
+def remove_containers(api: docker.APIClient, labels: Mapping[str, str]) -> None:
+    wanted = [f"{label}={value}" for label, value in labels.items()]
+    for container in api.containers(all=True, quiet=True, filters={"label": wanted}):
+        try:
+            api.remove_container(container["Id"], force=True, v=True)
+        except docker.errors.APIError as error:
+            if "already in progress" in str(error):  # its Bazel may still hold the output base
+                with suppress(docker.errors.APIError):
+                    api.wait(container["Id"], timeout=api.timeout)
+
+
+@dataclass
+class _Volumes(Workspace):
+    mould: Mould
+    _porter: str | None = field(default=None, init=False)
+
+    def start(self, step: Step) -> Process:
+        container = self.mould.create(step)
+        container.start()
+        return container
+
+    def attach(self, step: Step, console: Console) -> int:
+        with closing(self.mould.create(step, console)) as container:
+            return container.attach(console)
+
+    def extract(self, tar: Iterator[bytes]) -> None:
+        link = self.mould.link
+        # Kept until it has arrived, so that it can be sent again.
+        with tempfile.SpooledTemporaryFile(8 * CHUNK, dir=str(link.context.home.path)) as spool:
+            for chunk in tar:
+                spool.write(chunk)
+
+            def send(porter: str) -> None:
+                spool.seek(0)
+                link.api.put_archive(porter, paths.WORK, iter(lambda: spool.read(CHUNK), b""))
+
+            link.call("copy files to the workspace", lambda: self._through_porter(send))
+
+    def archive(self, path: str) -> Generator[bytes, None, None]:
+        link = self.mould.link
+
+        def fetch(porter: str) -> Iterator[bytes]:
+            try:
+                chunks: Iterator[bytes] = link.api.get_archive(porter, path, chunk_size=CHUNK)[0]
+            except docker.errors.NotFound:
+                link.api.inspect_container(porter)  # which of the two is missing?
+                return iter(())
+            return chunks
+
+        yield from filter(None, link.stream("copy from the workspace", lambda: self._through_porter(fetch)))
+
+    def _through_porter(self, action: Callable[[str], T]) -> T:
+        """Files are copied through a container that never runs, which `docker container prune` removes."""
+        if self._porter:
+            with suppress(docker.errors.NotFound):
+                return action(self._porter)
+        self._porter = self.mould.create(Step(("true",))).name
+        return action(self._porter)

@@ -1,0 +1,126 @@
+"""Builds the rendered Dockerfile, from a context that is streamed out of the installed prefixes."""
+
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any
+
+import docker
+
+from buildkit.context import Context, PassingError
+from buildkit.engine.base import Prepared, engine_failure
+from buildkit.engine.docker.api import HOME_LABEL, IMAGE_LABEL
+from buildkit.engine.docker.link import Link
+from buildkit.errors import BuildError, MachineError
+from buildkit.files import fingerprint
+from buildkit.profile import paths
+from buildkit.settings import redact
+from buildkit.tarstream import Entry, entries_at, write_tar
+from buildkit.toolchain.image import Image
+from buildkit.toolchain.seal import sound_installation
+
+_REFUSED = re.compile(
+    "denied|not found|unauthorized|unknown|invalid|no basic auth|authentication required|403 forbidden",
+    re.IGNORECASE,
+)
+
+
+class ImageMaker:
+    def __init__(self, context: Context, api: docker.APIClient, image: Image) -> None:
+        self.context = context
+        self.api = api
+        self.image = image
+
+    def make(self) -> tuple[str, Prepared]:
+        """Returns the image's tag with it."""
+        return Link(self.context, self.api).call("build the toolchain image", self._make)
+
+    def _make(self) -> tuple[str, Prepared]:
+        image, home = self.image, self.context.home
+        base = self._base_id(image.base_image) if image.base_image else None
+        key = fingerprint(image.id, base)[:20] if base else image.id
+        tag = f"buildkit-{home.id}:{key}"
+        with home.in_use(image_claim(tag)), home.lock(f"image-{key}"):
+            built = self._id_of(tag) or self._build(tag, key)
+        return tag, Prepared(image.id if image.locked else fingerprint(image.id, built)[:20], base)
+
+    def _id_of(self, name: str) -> str | None:
+        try:
+            return str(self.api.inspect_image(name)["Id"])  # type: ignore[no-untyped-call]
+        except docker.errors.NotFound:
+            return None
+
+    def _base_id(self, name: str) -> str:
+        if not self._id_of(name):
+            self.context.need_network(f"The image {name}")
+            self.context.reporter.note(f"Pulling {name}.")
+            self.context.retry(lambda: self._pull(name))
+        return str(self._id_of(name))
+
+    def _pull(self, name: str) -> None:
+        try:
+            problem = self._follow(self.api.pull(name, stream=True, decode=True))
+        except docker.errors.APIError as error:
+            problem = str(error.explanation)
+        if problem:
+            reason = f"Cannot pull {name}: {problem}"
+            fix = "Check that `docker pull` gets `toolchain.base_image`; a private one needs `docker login`."
+            if re.search("x509|certificate", problem, re.IGNORECASE):
+                fix = "The daemon has its own trust: put the authority in /etc/docker/certs.d/HOST/ca.crt."
+                raise MachineError(reason, fix, "certificate")
+            if _REFUSED.search(problem):
+                raise BuildError(reason, fix, "missing-download")
+            raise PassingError(reason, MachineError(reason, fix, "network"))
+
+    def _build(self, tag: str, key: str) -> str:
+        # Another home on this daemon may have made this very image; then only the labels differ.
+        twins = self.api.images(filters={"label": f"{IMAGE_LABEL}={key}"}) if self.image.locked else []
+        dockerfile, folders = self.image.dockerfile, []
+        if twins:
+            dockerfile = f"FROM {min(twins, key=lambda twin: twin['Created'])['Id']}\n"
+        else:
+            with sound_installation(self.context, self.image):
+                folders = list(self.image.build_context(self.context))
+            self.context.reporter.note("Building the toolchain image.")
+        entries = chain(
+            [Entry.of_bytes("Dockerfile", dockerfile.encode())],
+            *(entries_at(path, name) for name, path in folders),
+        )
+        stream = self.api.build(
+            fileobj=write_tar(entries, mtime=paths.SOURCE_DATE_EPOCH),  # type: ignore[arg-type]
+            custom_context=True,
+            tag=tag,
+            labels={HOME_LABEL: self.context.home.id} | ({} if twins else {IMAGE_LABEL: key}),
+            network_mode="none" if self.image.locked or self.context.offline else "host",
+            buildargs={} if self.image.locked else self.context.settings.proxy_variables(),
+            use_config_proxy=False,
+            rm=True,
+            forcerm=True,
+            decode=True,
+        )
+        if problem := self._follow(stream):
+            if "returned a non-zero code" in problem or "exit status" in problem:
+                fix = "Correct that command in `toolchain.setup`. The log has all that it printed."
+                raise BuildError(f"A command of the image build failed: {problem}", fix, "toolchain")
+            raise engine_failure("Docker could not build the toolchain image", problem)
+        return str(self._id_of(tag))
+
+    def _follow(self, stream: Iterable[dict[str, Any]]) -> str | None:
+        """Failures arrive as items of the stream. Returns the first, with the lines before it."""
+        last: deque[str] = deque(maxlen=6)
+        for item in stream:
+            for line in _lines_of(item):
+                self.context.reporter.output(line)
+                last.append(line)
+            if problem := item.get("errorDetail", {}).get("message") or item.get("error"):
+                return redact("\n  ".join([problem.strip(), *last]))
+        return None
+
+
+def image_claim(tag: str) -> str:
+    return f"docker-image-{tag.rpartition(':')[2]}"
+
+
+def _lines_of(item: dict[str, Any]) -> Iterator[str]:
+    return filter(str.strip, item.get("stream", "").splitlines())

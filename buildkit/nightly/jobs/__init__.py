@@ -1,0 +1,1 @@
+"""The image and the files that run `nightly` on a schedule."""

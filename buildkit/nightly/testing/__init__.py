@@ -1,0 +1,1 @@
+"""Runs upstream's Bazel tests, and judges their outcomes."""

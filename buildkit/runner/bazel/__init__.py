@@ -1,0 +1,1 @@
+"""Calling Bazel, and reading what it reports."""

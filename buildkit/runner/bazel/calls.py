@@ -1,0 +1,264 @@
+"""Calls Bazel: fetching with the network, then compiling without it."""
+
+import difflib
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from buildkit.engine.base import Prepared
+from buildkit.engine.process import Step
+from buildkit.errors import BuildError
+from buildkit.files import fingerprint
+from buildkit.profile import paths
+from buildkit.profile.fields import bytes_in
+from buildkit.render import CONFIG
+from buildkit.runner.access.grant import BAZEL_LOGS, INBOX, Access, grant_access, grant_trust
+from buildkit.runner.bazel.events import Events
+from buildkit.runner.bazel.sharing import (
+    WORKER_CHECK,
+    RemoteFailedError,
+    Sharing,
+    toolchain_key,
+    write_worker_check,
+)
+from buildkit.runner.resources import MIB
+from buildkit.runner.steps import Steps
+from buildkit.runner.workspace.sync import State
+
+EVENTS = f"{paths.WORK}/events.json"
+ACTION_CACHE = f"{paths.CACHE}/actions"
+DOWNLOAD_CACHE = f"{paths.CACHE}/downloads"
+_EXTERNAL = f"{paths.OUTPUT_BASE}/external"
+_PROGRESS = re.compile(r"\[([\d,]+) / ([\d,]+)\]")
+_LACKS_A_REPOSITORY = re.compile(
+    "fetch of repository|download is disabled|Error downloading|accessing registry"
+)
+# A step that was killed may have left secrets. And Bazel links a pin into its output base when it uses it,
+# so the links of earlier builds must go first.
+_AFRESH = (
+    f"rm -f {EVENTS} {INBOX} {' '.join(BAZEL_LOGS)}; "
+    f"[ ! -d {_EXTERNAL} ] || find {_EXTERNAL} -maxdepth 1 -lname '{paths.PINS}/*' -delete; "
+    'exec "$@"'
+)
+_RUNS_ACTIONS = ("build", "run", "test", "coverage")
+
+
+class _MissingRepositoryError(Exception):
+    pass
+
+
+@dataclass
+class Bazel:
+    steps: Steps
+    state: State
+    use_action_caches: bool = True
+    compile_had_network: bool = False
+    executed: int = 0
+    cache_hits: int = 0
+    prepared: Prepared | None = field(default=None, kw_only=True)
+    """Tells apart, in a remote cache, images that the lock alone does not decide."""
+    _fetched_now: bool = field(default=False, init=False)
+    _may_fetch: bool = field(default=False, init=False)
+
+    @property
+    def has_fetched(self) -> bool:
+        return self.state.fetched == self._request
+
+    def fetch(self) -> None:
+        """Analyses the very build that will run, since `bazel fetch` ignores its configuration."""
+        plan = self.steps.recipe.plan
+        online = not self.steps.context.offline
+        self.call("build", ["--nobuild", "--", *plan.first_targets, *plan.all_targets], network=online)
+        self._check_pins()
+        self._fetched_now = True
+        self.state.fetched = self._request
+        self.state.save(self.steps.workspace)
+
+    def compile(self) -> list[str]:
+        """Returns the files that the targets output."""
+        self._may_fetch = not self._fetched_now
+        try:
+            return self._compile()
+        except _MissingRepositoryError:
+            self.steps.log.note("The source needs a repository that is not fetched yet.")
+        finally:
+            self._may_fetch = False
+        self.steps.log.stage("fetch")
+        self.fetch()
+        self.steps.log.stage("compile")
+        return self._compile()
+
+    def call(
+        self,
+        verb: str,
+        arguments: Sequence[str],
+        *,
+        network: bool = False,
+        gpu: str | None = None,
+        good_exits: Collection[int] = (0,),
+    ) -> Events:
+        """One Bazel command, retried by cause. Its build events stay in the workspace, at `EVENTS`."""
+        runs_actions = verb in _RUNS_ACTIONS and "--nobuild" not in arguments
+        # Offline too: actions that are keyed for a remote cache may have come from it.
+        self.compile_had_network |= runs_actions and (network or self._sharing.is_configured)
+
+        def once(shared: bool) -> Events:
+            access = self._access(network, shared)
+            # The workers may have no GPU, and this machine's was asked for.
+            local = ["--strategy=TestRunner=local"] if shared and gpu else []
+            step = replace(self._step(verb, [*local, *arguments], network, access), gpu=gpu)
+            step = access.give_to(self.steps.workspace, replace(step, network=network or shared))
+            return self._attempt(verb, step, good_exits, shared)
+
+        def attempt() -> Events:
+            while runs_actions and self._shares:
+                try:
+                    return once(shared=True)
+                except RemoteFailedError as failure:
+                    self._sharing.recover_from(failure)
+            return once(shared=False)
+
+        return self.steps.context.retry(attempt)
+
+    def command(self, verb: str, arguments: Sequence[str], access: Access) -> list[str]:
+        """The flags that depend on this machine are given here, so that they are no part of an identity."""
+        budget = self.steps.budget
+        # A container lives for one command, so a server would only add its own start and stop.
+        startup = ["--batch", "--nosystem_rc", "--nohome_rc", f"--bazelrc={paths.BAZELRC}"]
+        startup += [f"--output_user_root={paths.CACHE}/bazel", f"--output_base={paths.OUTPUT_BASE}"]
+        startup += [f"--host_jvm_args=-Xmx{budget.heap // MIB}m", *access.bazel_startup]
+        flags = [f"--config={CONFIG}", f"--jobs={budget.jobs}", *self._resource_flags(), *access.bazel_flags]
+        flags += [f"--disk_cache={ACTION_CACHE if self.use_action_caches else ''}"]
+        flags += [f"--repository_cache={DOWNLOAD_CACHE}"]
+        flags += ["--experimental_convenience_symlinks=ignore", *self._sharing.key_flags()]
+        return [paths.BAZEL, *startup, verb, *flags, *arguments]
+
+    @cached_property
+    def _sharing(self) -> Sharing:
+        toolchain = toolchain_key(self.steps.recipe, self.prepared)
+        return Sharing(self.steps.context.settings, self.steps.log, toolchain, self.use_action_caches)
+
+    @property
+    def _shares(self) -> bool:
+        return self._sharing.is_configured and not (self._sharing.given_up or self.steps.context.offline)
+
+    def _access(self, downloads: bool, shared: bool) -> Access:
+        workspace, settings = self.steps.workspace, self.steps.context.settings
+        if not shared:
+            return grant_access(workspace, settings) if downloads else Access()
+        access = (grant_access if downloads else grant_trust)(workspace, settings)
+        access.keeps_netrc = downloads
+        self._sharing.add_to(access, workspace, self._version)
+        return access
+
+    def _check_workers(self) -> None:
+        """A worker with another compiler at the same path would fill the cache with wrong results."""
+        workspace = self.steps.workspace
+        try:
+            self.call("build", ["--", write_worker_check(workspace, self.steps.recipe)])
+        finally:
+            workspace.capture("rm", "-rf", f"{paths.SOURCE}/{WORKER_CHECK}")
+
+    def _compile(self) -> list[str]:
+        plan, workspace = self.steps.recipe.plan, self.steps.workspace
+        if self._shares:
+            self.steps.log.note(f"Using the {self._sharing.name}, as {self._sharing.silo}.")
+            if self._sharing.executor:
+                self._check_workers()
+        if plan.first_targets and self.state.first_built != self._request:
+            self.steps.log.note(f"Building the riskiest small targets first: {' '.join(plan.first_targets)}")
+            self.call("build", ["--", *plan.first_targets])
+            self.state.first_built = self._request
+            self.state.save(workspace)
+        outputs = list(self.call("build", ["--", *plan.all_targets]).output_files())
+        if not self._fetched_now:
+            self._check_pins()
+        if plan.runs:
+            workspace.capture("sh", "-ec", 'rm -rf "$0"; mkdir "$0"', paths.RUN_OUTPUT)
+        for run in plan.runs:
+            self.call("run", ["--", run.target, *run.arguments])
+        return outputs
+
+    def _attempt(self, verb: str, step: Step, good_exits: Collection[int], shared: bool) -> Events:
+        steps, lacks_a_repository = self.steps, False
+
+        def watch(line: str) -> None:
+            nonlocal lacks_a_repository
+            if progress := _PROGRESS.match(line):
+                done, total = (int(number.replace(",", "")) for number in progress.groups())
+                steps.log.progress(done, total, "actions")
+            elif not lacks_a_repository and _LACKS_A_REPOSITORY.search(line):
+                lacks_a_repository = True
+            elif shared:
+                self._sharing.watch(line)
+
+        ended = steps.run(step, watch)
+        events = Events.read(line for _, file in steps.workspace.files(EVENTS) for line in file)
+        self.executed += events.executed
+        self.cache_hits += events.cache_hits
+        if ended.outcome.exit_code in good_exits:
+            return events
+        if lacks_a_repository and self._may_fetch:
+            raise _MissingRepositoryError
+        # After a good build, `bazel run` exits with the program's code, which means something else.
+        exit_code = ended.outcome.exit_code if verb != "run" else None
+        diagnosis = steps.diagnose(ended, exit_code, events.failure_codes)
+        if shared:
+            self._sharing.judge(ended.outcome, diagnosis)
+        raise steps.failure(ended, diagnosis)
+
+    def _step(self, verb: str, arguments: Sequence[str], network: bool, access: Access) -> Step:
+        profile = self.steps.recipe.profile
+        flags = ["--color=no", "--curses=no", "--show_progress_rate_limit=1"]
+        flags += [f"--progress_report_interval={max(1, int(min(30, profile.retry.stall / 3)))}"]
+        flags += [f"--build_event_json_file={EVENTS}", "--nobuild_event_json_file_path_conversion"]
+        if not network:
+            # With a remote cache this is what keeps downloads off; without, it makes them fail at once.
+            flags.append(f"--{'' if self._version >= (7,) else 'experimental_'}repository_disable_download")
+        return Step(
+            ("sh", "-c", _AFRESH, "sh", *self.command(verb, [*flags, *arguments], access)),
+            folder=paths.SOURCE,
+            env=self.steps.recipe.plan.env,
+            network=network,
+            memory=bytes_in(profile.resources.memory) if profile.resources.memory else None,
+            cpus=profile.resources.cpus,
+            silence=profile.retry.stall,
+        )
+
+    def _resource_flags(self) -> list[str]:
+        """Bazel measures the machine, not the container, and may run fewer jobs than it was asked."""
+        jobs, memory = self.steps.budget.jobs, self.steps.budget.capacity.memory // MIB
+        if self._version >= (7, 1):
+            return [f"--local_resources=cpu={jobs}", f"--local_resources=memory={memory}"]
+        return [f"--local_cpu_resources={jobs}", f"--local_ram_resources={memory}"]
+
+    def _check_pins(self) -> None:
+        pinned = self.steps.recipe.plan.pinned
+        if not pinned:
+            return
+        listing = f"cd {_EXTERNAL} || exit 0; find . -mindepth 1 -maxdepth 1 ! -name '@*' -printf '%f %l\\n'"
+        repositories = dict(
+            line.partition(" ")[::2] for line in self.steps.workspace.capture("sh", "-c", listing)
+        )
+        if unused := [name for name in pinned if f"{paths.PINS}/{name}" not in repositories.values()]:
+            nearest = difflib.get_close_matches(unused[0], set(repositories) - set(pinned), n=1, cutoff=0.5)
+            raise BuildError(
+                f"Bazel did not use the pin {', '.join(f'`{name}`' for name in unused)}: "
+                "these targets need no repository of that name.",
+                f"Did you mean `{nearest[0]}`?"
+                if nearest
+                else "Use the name that the workspace gives it, or remove it.",
+                "analysis",
+            )
+
+    @property
+    def _request(self) -> str:
+        recipe = self.steps.recipe
+        return fingerprint(
+            recipe.bazelrc, recipe.plan.first_targets, recipe.plan.all_targets, recipe.plan.env
+        )
+
+    @property
+    def _version(self) -> tuple[int, ...]:
+        return tuple(map(int, re.findall(r"\d+", self.steps.recipe.plan.bazel)))

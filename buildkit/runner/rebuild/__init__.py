@@ -1,0 +1,1 @@
+"""Builds again from a manifest: `verify` and `bundle`."""

@@ -1,0 +1,1 @@
+"""What a finished build leaves: its manifest, its bill of materials and its published files."""

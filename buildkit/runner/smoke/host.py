@@ -1,0 +1,192 @@
+"""`buildkit smoke`: the smoke test on this machine itself, with its own GPU and no engine."""
+
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from buildkit.context import Context, PassingError
+from buildkit.diagnosis import Diagnosis, diagnose
+from buildkit.engine.gpu import Card, cards_on_host
+from buildkit.errors import InputError, MachineError
+from buildkit.files import sha256_of
+from buildkit.runner.log import BuildLog
+from buildkit.runner.record.manifest import Manifest
+from buildkit.runner.smoke.trial import Trial, best_card, why_unsuited
+from buildkit.runner.steps import StepError
+from buildkit.trust import bundle_path
+from buildkit.wheel.verdict import VENDOR_NAMES
+
+_PRINT_SITES = "import site; print(*site.getsitepackages(), site.getusersitepackages(), sep='\\n')"
+
+
+@dataclass(frozen=True)
+class HostOptions:
+    python: str | None = None
+    installed: bool = False
+    """Take what the wheels need from that Python's own packages."""
+    cpu: bool = False
+
+
+def smoke_on_host(
+    context: Context, log: BuildLog, manifest: Manifest, folder: Path, options: HostOptions
+) -> Trial:
+    """`folder` holds the wheels."""
+    wheels = _checked_wheels(manifest, folder)
+    if sys.platform != "linux":
+        raise MachineError("The wheels are for Linux.", "Run this on the Linux machine that will use them.")
+    card = None if options.cpu else _choose_gpu(log, manifest)
+    trial = Trial(manifest.recipe, wheels, manifest.smoke.data, card)
+    staging = context.home.path / "staging"  # GPU libraries are gigabytes, too much for many a /tmp
+    staging.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=staging, prefix="smoke-") as scratch:
+        host = _Host(context, log, trial, Path(scratch))
+        log.stage("install")
+        python = host.install(options)
+        log.stage("smoke")
+        host.run_script(python)
+    return trial
+
+
+def _checked_wheels(manifest: Manifest, folder: Path) -> list[Path]:
+    for wheel in manifest.wheels:
+        if not (folder / wheel.file).is_file():
+            raise InputError(
+                f"There is no {wheel.file} in {folder}.", "Copy the wheels along with the manifest."
+            )
+        if sha256_of(folder / wheel.file) != wheel.sha256:
+            message = f"{folder / wheel.file} does not have the hash that the manifest gives."
+            raise InputError(message, "Copy both again, from the same build.")
+    return [folder / wheel.file for wheel in manifest.wheels]
+
+
+def _choose_gpu(log: BuildLog, manifest: Manifest) -> Card | None:
+    """Unlike a build, this also tries a GPU that the wheels are not for, since that is the question."""
+    recipe, vendor = manifest.recipe, manifest.recipe.profile.vendor
+    if not vendor:
+        return None
+    if not recipe.smoke_script:
+        log.warn("The profile has no `smoke.script`, so the wheels are only imported and no GPU is tried.")
+        return None
+    card = best_card(cards_on_host(vendor), recipe)
+    if not card:
+        raise MachineError(
+            f"The wheels are for {', '.join(recipe.profile.archs)}, "
+            f"and no {VENDOR_NAMES[vendor]} GPU answers here.",
+            "Run this on the machine that has the GPU (`buildkit doctor` checks its driver), or add --cpu.",
+            "driver",
+        )
+    if why := why_unsuited(card, recipe):
+        log.warn(f"This may fail: {why}.")
+    return card
+
+
+@dataclass
+class _Host:
+    context: Context
+    log: BuildLog
+    trial: Trial
+    scratch: Path
+
+    def install(self, options: HostOptions) -> str:
+        """Returns the new environment's Python."""
+        base, venv = self._find_python(options), self.scratch / "venv"
+        self.log.note(f"Using {base}.")
+        self._uv("venv", "--quiet", "--no-project", "--python", base, str(venv))
+        python = str(venv / "bin/python")
+        wanted = ["--no-deps", "--offline", "--"] if options.installed else ["--", *self.trial.requirements]
+        self._uv("pip", "install", "--python", python, *wanted, *map(str, self.trial.wheels))
+        if options.installed:
+            # uv's --system-site-packages would pass over a virtual environment for the Python under it.
+            sites = subprocess.run(
+                [base, "-c", _PRINT_SITES], capture_output=True, cwd=self.scratch, check=False
+            )
+            for site in venv.glob("lib/*/site-packages"):
+                (site / "installed.pth").write_bytes(sites.stdout)
+        return python
+
+    def run_script(self, python: str) -> None:
+        folder = self.scratch / "run"
+        for name, content in self.trial.files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(content)
+        code, diagnosis = self._run(self.trial.command(python), self.trial.env, folder, shown=True)
+        if diagnosis:
+            raise StepError(self.trial.failure(code, diagnosis))
+
+    def _find_python(self, options: HostOptions) -> str:
+        """The one named, or this machine's of the right version, or the one that the build used."""
+        wanted = options.python or self.trial.recipe.profile.python_minor
+        command = [_uv_program(), "python", "find", "--no-project", "--no-config", "--no-cache", "--", wanted]
+        found = subprocess.run(command, capture_output=True, text=True, check=False)
+        if not found.returncode:
+            return found.stdout.strip()
+        environment = self.trial.recipe.lock.environments.get("python")
+        if options.python or options.installed or not environment:
+            raise InputError(f"There is no Python {wanted} here.", "Give its path with --python.")
+        from buildkit.toolchain.prefix import install_prefixes
+
+        return str(install_prefixes(self.context, {"python": environment})["python"] / "bin/python3")
+
+    def _uv(self, *arguments: str) -> None:
+        settings = self.context.settings
+        env = settings.proxy_variables() | {
+            "UV_CACHE_DIR": str(self.scratch / "cache"),
+            "UV_PYTHON_DOWNLOADS": "never",
+        }
+        env |= {"UV_OFFLINE": str(int(self.context.offline))}
+        env |= {"UV_DEFAULT_INDEX": settings.pypi_index} if settings.pypi_index else {}
+        env |= {"SSL_CERT_FILE": str(bundle_path(self.context.home, settings))}
+
+        def attempt() -> None:
+            _, diagnosis = self._run([_uv_program(), *arguments], env, self.scratch)
+            if diagnosis and diagnosis.category == "network" and not self.context.offline:
+                raise PassingError(diagnosis.cause, StepError(diagnosis, machine_fault=True))
+            if diagnosis and diagnosis.category in ("disk", "certificate"):
+                raise StepError(diagnosis, machine_fault=True)
+            if diagnosis:
+                fix = (
+                    "The log ends with what uv said. --python chooses another Python, "
+                    "and with --installed its own packages serve, with no network."
+                )
+                failure = replace(
+                    diagnosis, category="test", cause="The wheels cannot be installed.", fix=fix
+                )
+                raise StepError(replace(failure, retry=False), machine_fault=self.context.offline)
+
+        self.context.retry(attempt)
+
+    def _run(
+        self, command: Sequence[str], env: Mapping[str, str], folder: Path, shown: bool = False
+    ) -> tuple[int, Diagnosis | None]:
+        self.log.write(f"buildkit: $ {shlex.join(command)}")
+        mark = self.log.mark()
+        with subprocess.Popen(
+            command,
+            cwd=folder,
+            env={**os.environ, **env},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            errors="replace",
+        ) as process:
+            try:
+                for line in process.stdout or ():
+                    (self.log.note if shown else self.log.output)(line.rstrip("\n"))
+                code = process.wait()
+            finally:
+                process.kill()
+        if not code:
+            return code, None
+        with self.log.since(mark) as output:
+            return code, diagnose(output, exit_code=1, first_line=mark.line, profile=self.trial.recipe.name)
+
+
+def _uv_program() -> str:
+    from uv import find_uv_bin
+
+    return find_uv_bin()

@@ -1,0 +1,90 @@
+"""What a smoke test installs and runs, and on which GPU: the same in a build and in `buildkit smoke`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from buildkit.diagnosis import Diagnosis
+from buildkit.engine.gpu import Card
+from buildkit.hardware.chips import chip_of
+from buildkit.hardware.compatibility import machine_code_runs
+from buildkit.profile.model import Smoke
+from buildkit.profile.patchset import Blob
+from buildkit.profile.recipe import Recipe
+from buildkit.runner.smoke import harness
+
+
+@dataclass(frozen=True)
+class Trial:
+    recipe: Recipe
+    wheels: Sequence[Path]
+    data: Mapping[str, Blob]
+    card: Card | None
+
+    @property
+    def gpu(self) -> str | None:
+        return label(self.card) if self.card else None
+
+    @property
+    def requirements(self) -> tuple[str, ...]:
+        plan, smoke = self.recipe.plan, self.recipe.profile.smoke or Smoke()
+        for_the_gpu = (*plan.gpu_requirements, *smoke.gpu_requirements) if self.card else ()
+        return (*plan.requirements, *smoke.requirements, *for_the_gpu)
+
+    @property
+    def files(self) -> dict[str, bytes]:
+        """The folder in which the script runs."""
+        files = {path: blob.content for path, blob in self.data.items()}
+        if self.recipe.smoke_script:
+            files["smoke.py"] = self.recipe.smoke_script.content
+        return files | {".harness.py": Path(harness.__file__).read_bytes()}
+
+    @property
+    def env(self) -> dict[str, str]:
+        if not self.card:
+            return self.recipe.plan.run_env | {"BUILDKIT_GPU": ""}
+        # Both frameworks would take most of the GPU's memory, which may also drive a screen.
+        modest = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false", "TF_FORCE_GPU_ALLOW_GROWTH": "true"}
+        return (
+            modest | self.recipe.plan.run_env | self.card.choosing_it | {"BUILDKIT_GPU": self.card.gpu.vendor}
+        )
+
+    def command(self, python: str) -> tuple[str, ...]:
+        to_import = [] if self.recipe.smoke_script else [wheel.name.split("-")[0] for wheel in self.wheels]
+        return (python, "-I", "-u", ".harness.py", *to_import)
+
+    def failure(self, exit_code: int, diagnosis: Diagnosis) -> Diagnosis:
+        """`diagnosis` is that of what the script printed."""
+        if self.card and exit_code == harness.FELL_BACK:
+            cause = f"The smoke script fell back to the CPU: it passed without using {self.gpu}."
+            fix = (
+                "If the log shows a library that did not load, add it to `smoke.gpu_requirements`. "
+                "The script must use the GPU, in its own process, when BUILDKIT_GPU is set."
+            )
+            return Diagnosis("driver", cause, fix, evidence=diagnosis.evidence)
+        if diagnosis.category not in ("driver", "gpu-arch", "disk"):
+            fix = "The log ends with what the script printed. Correct the source, or `smoke` in the profile."
+            diagnosis = replace(diagnosis, category="test", cause="The wheel failed its smoke test.", fix=fix)
+        return replace(diagnosis, retry=False)
+
+
+def label(card: Card) -> str:
+    gpu = card.gpu
+    return gpu.arch if gpu.name == gpu.arch else f"{gpu.name} ({gpu.arch})"
+
+
+def why_unsuited(card: Card, recipe: Recipe) -> str | None:
+    """Why a failure on this card would say nothing against the wheels."""
+    profile, chip = recipe.profile, card.gpu.arch
+    if profile.rocm and profile.rocm.override:
+        chip = chip_of(chip).sibling or chip
+    if not any(machine_code_runs(arch, chip) for arch in profile.archs):
+        return f"the wheels are for {', '.join(profile.archs)}, and this machine has {label(card)}"
+    if profile.cuda and card.newest_cuda and card.newest_cuda < int(profile.cuda.version.split(".")[0]):
+        return f"the driver of {label(card)} is too old for CUDA {profile.cuda.version}"
+    return None
+
+
+def best_card(cards: Sequence[Card], recipe: Recipe) -> Card | None:
+    """The first that suits the wheels, or else the first."""
+    return min(cards, key=lambda card: why_unsuited(card, recipe) is not None, default=None)

@@ -1,0 +1,1 @@
+"""This machine's readiness and disk: `doctor` and `gc`."""
