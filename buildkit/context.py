@@ -22,6 +22,7 @@ class PassingError(Exception):
     def __init__(self, reason: str, final: BuildkitError, *, wait: bool = True) -> None:
         super().__init__(reason)
         self.final = final
+        final.may_pass = True
         self.wait = wait
 
 

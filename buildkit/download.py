@@ -12,13 +12,10 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from buildkit.context import Context
-from buildkit.credentials import split_login
+from buildkit.credentials import redact, split_login
 from buildkit.errors import BuildError, InputError
 from buildkit.files import PARTIAL_SUFFIX, copy_file, sha256_of
-from buildkit.settings import redact
-from buildkit.web import http_errors, passing_failure, read_text, session
-
-__all__ = ["Download", "cached_path", "download", "download_all", "read_text"]
+from buildkit.web import http_errors, passing_failure, session
 
 PARALLEL = 6
 _CHUNK = 1 << 16

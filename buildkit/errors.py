@@ -8,8 +8,10 @@ class BuildkitError(Exception):
     """A failure that the user can act on: `message` names the cause and `fix` the remedy."""
 
     exit_code = 1
+    may_pass = False
+    """Whether the same command may succeed later, with nothing changed."""
 
-    def __init__(self, message: str, fix: str = "") -> None:
+    def __init__(self, message: str, fix: str) -> None:
         super().__init__(message)
         self.message = message
         self.fix = fix
@@ -18,7 +20,7 @@ class BuildkitError(Exception):
 class BuildError(BuildkitError):
     """The build, its tests or its audit failed. `category` is one of `explain`'s."""
 
-    def __init__(self, message: str, fix: str = "", category: str = "unknown") -> None:
+    def __init__(self, message: str, fix: str, category: str = "unknown") -> None:
         super().__init__(message, fix)
         self.category = category
 
@@ -29,12 +31,16 @@ class InputError(BuildkitError):
     exit_code = 2
 
 
+class NewerFormatError(InputError):
+    """A later buildkit wrote the file."""
+
+
 class MachineError(BuildkitError):
     """This machine cannot do it now: no engine, no disk, or the network stayed down."""
 
     exit_code = 3
 
-    def __init__(self, message: str, fix: str = "", category: str = "unknown") -> None:
+    def __init__(self, message: str, fix: str, category: str = "unknown") -> None:
         super().__init__(message, fix)
         self.category = category
 
@@ -53,7 +59,9 @@ def interrupted(interrupt: KeyboardInterrupt) -> BuildkitError:
     return error
 
 
-def from_os_error(error: OSError) -> MachineError:
+def as_buildkit_error(error: BuildkitError | OSError) -> BuildkitError:
+    if isinstance(error, BuildkitError):
+        return error
     where = f": {error.filename}" if error.filename else ""
     if error.errno in (errno.ENOSPC, errno.EDQUOT):
         fix = "Free some space (`buildkit gc` shows what takes it), or set BUILDKIT_HOME to a larger disk."
@@ -65,4 +73,4 @@ def from_os_error(error: OSError) -> MachineError:
 def refuse_newer_format(data: object, known: int, where: str) -> None:
     if isinstance(data, dict) and isinstance(data.get("format"), int) and data["format"] > known:
         message = f"{where} has format {data['format']}; this buildkit reads {known}."
-        raise InputError(message, "Upgrade buildkit.")
+        raise NewerFormatError(message, "Upgrade buildkit.")

@@ -10,6 +10,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from buildkit.errors import InputError
+
 CHUNK = 1 << 20
 PARTIAL_SUFFIX = ".partial"
 
@@ -48,6 +50,25 @@ def write_text(path: Path, text: str) -> None:
 
 def write_json(path: Path, value: object) -> None:
     write_text(path, json.dumps(value, indent=2) + "\n")
+
+
+def flush_to_disk(path: Path) -> None:
+    """Without it, a power cut can leave a file that has its name but not its content."""
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
+
+
+def obstacle_to_writing(folder: Path) -> Path | None:
+    """The nearest part of the path that exists, if that is no writable folder."""
+    nearest = next(filter(os.path.lexists, (folder, *folder.parents)))
+    return None if nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK) else nearest
+
+
+def require_writable(folder: Path, option: str) -> None:
+    """Hours later is too late to find that a result has nowhere to go."""
+    if obstacle := obstacle_to_writing(folder):
+        message = f"Cannot write to {folder}: {obstacle} is not a writable folder."
+        raise InputError(message, f"Choose another {option}.")
 
 
 def copy_file(source: Path, path: Path) -> None:

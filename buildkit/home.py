@@ -68,6 +68,16 @@ class Home:
         return self.path / "builds"
 
     @property
+    def staging(self) -> Path:
+        """Wheels that are not proven yet."""
+        return self.path / "staging"
+
+    @property
+    def rejected(self) -> Path:
+        """Wheels that failed their audit, smoke test or comparison."""
+        return self.path / "rejected"
+
+    @property
     def logs(self) -> Path:
         return self.path / "logs"
 

@@ -13,13 +13,12 @@ from typing import Annotated
 import platformdirs
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from buildkit.credentials import Login, netrc_logins, origin_of, redact, split_login
+from buildkit.credentials import Login, netrc_logins, origin_of, split_login
 from buildkit.errors import InputError
 from buildkit.profile.document import MAX_BYTES, Document, decode, read_document
-from buildkit.profile.fields import Frozen, Text
+from buildkit.profile.fields import Frozen, Text, known_format
 
-__all__ = ["Settings", "config_path", "load_settings", "redact"]
-
+CONFIG_FORMAT = 1
 DEFAULT_TIMEOUT = 60
 # Each key has a variable BUILDKIT_KEY. Where that is unset, these are read; any of them wins over the file.
 _USUAL_VARIABLES = {
@@ -85,12 +84,6 @@ def _slashed(text: str, other: str) -> str:
     return text + "/" if other.endswith("/") and not text.endswith(("/", ":")) else text
 
 
-def _known_format(number: int) -> int:
-    if number != 1:
-        raise ValueError(f"is {number}, and this buildkit reads format 1; upgrade buildkit")
-    return number
-
-
 Proxy = Annotated[Text, AfterValidator(_proxy)]
 Pairs = Annotated[dict[Text, Text], BeforeValidator(_pairs)]
 WebUrl = Annotated[Text, _url("https", "http", "file")]
@@ -99,7 +92,7 @@ WebUrl = Annotated[Text, _url("https", "http", "file")]
 class Settings(Frozen):
     """docs/networks.md and docs/remote.md describe each key."""
 
-    format: Annotated[int, AfterValidator(_known_format)] = 1
+    format: Annotated[int, known_format(CONFIG_FORMAT)] = CONFIG_FORMAT
     ca_bundle: Text | None = None
     proxy: Proxy | None = None
     http_proxy: Proxy | None = None

@@ -11,9 +11,9 @@ import requests.adapters
 import urllib3
 
 from buildkit.context import Context, PassingError
-from buildkit.credentials import split_login
+from buildkit.credentials import redact, split_login
 from buildkit.errors import BuildError, BuildkitError, InputError, MachineError
-from buildkit.settings import config_path, redact
+from buildkit.settings import config_path
 from buildkit.trust import bundle_path
 
 _PASSING_STATUSES = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 import pytest
+from click.testing import CliRunner
 
 from buildkit.cli.main import cli
 from buildkit.profile.load import load_profile
@@ -58,3 +59,8 @@ def test_the_readme_states_each_profiles_evidence():
     stated = dict(re.findall(r"^\| `([\w.-]+)` \| (built|probed|rendered) \|", readme, re.MULTILINE))
     files = shipped("profiles").glob("*.yaml")
     assert stated == {file.stem: load_profile(str(file)).profile.evidence.level for file in files}
+
+
+def test_no_summary_is_cut_short_in_a_narrow_terminal():
+    listed = CliRunner().invoke(cli, ["--help"], terminal_width=78).output.partition("Commands:")[2]
+    assert "audit" in listed and "..." not in listed

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from buildkit.check.problem import Case, Problem, error, warning, within
 from buildkit.hardware.archs import split_cuda_arch
+from buildkit.hardware.chips import chip_of, chips
 from buildkit.hardware.toolkits import major_minor, numbers, toolkits
 from buildkit.profile.model import Cuda, Toolchain
 
@@ -46,8 +47,7 @@ def clang_major(toolchain: Toolchain) -> int | None:
 
 
 def _is_beside_arm(arch: str) -> bool:
-    target = toolkits().targets.get(f"sm_{split_cuda_arch(arch)[0]}")
-    return bool(target and target.arm)
+    return chip_of(f"sm_{split_cuda_arch(arch)[0]}").arm
 
 
 def _has_label(version: str, labels: Sequence[str]) -> bool:
@@ -84,7 +84,7 @@ def _release(cuda: Cuda, case: Case) -> Iterator[Problem]:
 def _toolkit_targets(cuda: Cuda, arch: str) -> Iterator[Problem]:
     table = toolkits()
     number, suffix = split_cuda_arch(arch)
-    target = table.targets.get(f"sm_{number}")
+    target = chips().get(f"sm_{number}")
     if target is None:
         fix = "Correct `cuda.archs`, or name the card with --gpu."
         yield error(f"CUDA {cuda.version} has no architecture {arch}.", fix, table.is_measured(cuda.version))
@@ -107,7 +107,7 @@ def _toolkit_targets(cuda: Cuda, arch: str) -> Iterator[Problem]:
 def _clang_targets(clang: int, arch: str, toolchain: Toolchain) -> Iterator[Problem]:
     table = toolkits()
     number, suffix = split_cuda_arch(arch)
-    target = table.targets.get(f"sm_{number}")
+    target = chips().get(f"sm_{number}")
     if suffix == "f":
         yield error(
             f"LLVM {clang}'s clang cannot compile device code for a family target such as {arch}.",

@@ -3,6 +3,7 @@
 import re
 
 from buildkit.check.problem import Problem, warning
+from buildkit.hardware.chips import chip_of
 from buildkit.hardware.detect import DetectedGpu
 from buildkit.hardware.toolkits import major_minor, toolkits
 
@@ -15,8 +16,7 @@ def driver_branch(card: DetectedGpu) -> int | None:
 
 def driver_problem(card: DetectedGpu, cuda: str | None) -> Problem | None:
     table = toolkits()
-    target = table.targets.get(card.gpu.arch)
-    first = table.cuda_release(target.cuda) if target else None
+    first = table.cuda_release(chip_of(card.gpu.arch).cuda)
     needs = [(first.driver, card.gpu.name)] if first else []
     if cuda and (floor := table.driver_floor.get(major_minor(cuda)[0])):
         needs.append((floor, f"code built with CUDA {cuda}"))

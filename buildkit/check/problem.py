@@ -7,6 +7,7 @@ from typing import Literal
 
 from packaging.specifiers import SpecifierSet
 
+from buildkit.frameworks.interface import Interface, Span, interface_of
 from buildkit.profile.lock import SourceFacts
 from buildkit.profile.model import Profile
 from buildkit.profile.patchset import PatchSet
@@ -57,3 +58,11 @@ class Case:
         """Upstream's version. A release candidate or a development tree counts as its release."""
         release = re.match(r"\d+(\.\d+)*", self.facts.version or "")
         return release[0] if release else None
+
+    @property
+    def interface(self) -> Interface | None:
+        return interface_of(self.profile.framework) if self.is_upstream else None
+
+    def span(self, topic: Literal["python", "cuda", "rocm"]) -> Span | None:
+        spans = self.interface.supports[topic] if self.interface else ()
+        return next((span for span in spans if span.covers(self.version)), None)

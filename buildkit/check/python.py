@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from buildkit.check import releases
 from buildkit.check.problem import Case, Problem, error, warning
 
 _ANSWER_SECONDS = 5
@@ -15,7 +14,7 @@ _ANSWER_SECONDS = 5
 
 def problems(case: Case) -> Iterator[Problem]:
     wanted = case.profile.python_minor
-    span = releases.span("python", case)
+    span = case.span("python")
     if span and wanted not in span:
         message = f"{case.title} {case.version} builds for Python {span}, not {wanted}."
         yield error(message, f"Set `python`, or --python, to a version from {span}.", span.verified)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from buildkit.check.problem import Case, Problem, error, warning
 from buildkit.hardware.chips import chip_of, override_for
-from buildkit.hardware.toolkits import major_minor, toolkits
+from buildkit.hardware.toolkits import major_minor
 from buildkit.profile.model import Rocm
 
 # From here on AMD ships code for the smaller RDNA chips themselves.
@@ -30,7 +30,7 @@ def problems(case: Case) -> Iterator[Problem]:
 def _target(rocm: Rocm, arch: str) -> Iterator[Problem]:
     chip = chip_of(arch)
     version = major_minor(rocm.version)
-    first = toolkits().rocm.get(arch)
+    first = chip.rocm
     if chip.build_for:
         cause = f"XLA and ROCm's libraries have no code for {arch}"
         if version < _FIRST_WHOSE_ROCPRIM_KNOWS_THEM:

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from buildkit.check import Problem, check, releases
+from buildkit.check import Problem, check
 from buildkit.check.driver import driver_branch, driver_problem
 from buildkit.check.python import users_python
 from buildkit.errors import InputError
 from buildkit.frameworks import known_facts
+from buildkit.frameworks.interface import interface_of
 from buildkit.hardware.detect import DetectedGpu
 from buildkit.hardware.toolkits import major_minor, toolkits
 from buildkit.profile.load import load_profile
@@ -54,22 +55,22 @@ def _load(base: str, changes: Changes, python: str | None = None) -> Profile:
 
 def _candidates(framework: str, card: DetectedGpu | None) -> Iterator[tuple[str, Changes]]:
     """Shipped profiles, each with changes, the most attested first."""
-    bases = releases.table()["starters"][framework]
+    bases = interface_of(framework).starters
     if card is None:
-        yield bases["cpu"], {}
+        yield bases.cpu, {}
     elif card.gpu.vendor == "rocm":
         override = {"rocm.override": card.gpu.override} if card.gpu.override else {}
-        yield bases["rocm"], {"rocm.archs": card.gpu.build_arch} | override
+        yield bases.rocm, {"rocm.archs": card.gpu.build_arch} | override
     else:
         # Upstream builds for no `a` or `f` form; the plain one runs on the same GPU.
         archs = {"cuda.archs": card.gpu.arch}
-        base = _load(bases["cuda"], {})
+        base = _load(bases.cuda, {})
         assert base.cuda
-        for label in _cuda_labels(base.cuda.version, bases["oldest_cuda"], driver_branch(card)):
+        for label in _cuda_labels(base.cuda.version, bases.oldest_cuda, driver_branch(card)):
             changes = archs if label == base.cuda.version else archs | {"cuda.version": label}
-            yield bases["cuda"], changes
-            yield bases["cuda"], changes | {"cuda.compiler": "nvcc", "toolchain.llvm": "18"}
-        yield bases["newer_cuda"] if "newer_cuda" in bases else bases["cuda"], archs
+            yield bases.cuda, changes
+            yield bases.cuda, changes | {"cuda.compiler": "nvcc", "toolchain.llvm": "18"}
+        yield bases.newer_cuda or bases.cuda, archs
 
 
 def _cuda_labels(usual: str, oldest: str, driver: int | None) -> list[str]:

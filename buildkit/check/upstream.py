@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 
-from buildkit.check import releases
 from buildkit.check.cuda import clang_major
 from buildkit.check.problem import Case, Problem, error, warning, within
 from buildkit.frameworks.gpu import cuda_label
 from buildkit.hardware.compatibility import machine_code_runs
-from buildkit.hardware.toolkits import numbers
+from buildkit.hardware.toolkits import numbers, toolkits
 
 
 def problems(case: Case) -> Iterator[Problem]:
@@ -34,17 +33,17 @@ def _bazel(case: Case) -> Iterator[Problem]:
 def _toolkits(case: Case) -> Iterator[Problem]:
     cuda, rocm = case.profile.cuda, case.profile.rocm
     source = f"{case.title} {case.version}"
-    if cuda and (span := releases.span("cuda", case)) and cuda.version not in span:
+    if cuda and (span := case.span("cuda")) and cuda.version not in span:
         yield warning(
             f"{source} is known to download CUDA {span}, not {cuda.version}.",
             "Set `cuda.version` within that range, or move `source.ref` to a release that knows it.",
         )
-    if rocm and (span := releases.span("rocm", case)) and rocm.version not in span:
+    if rocm and (span := case.span("rocm")) and rocm.version not in span:
         yield warning(
             f"{source} is known to build with ROCm {span}, not {rocm.version}.",
             "Set `rocm.version` and `toolchain.base_image` within that range, or change `source.ref`.",
         )
-    clang, newest = clang_major(case.profile.toolchain), int(releases.table()["newest_clang"])
+    clang, newest = clang_major(case.profile.toolchain), toolkits().upstream_clang
     toolchain = case.profile.toolchain
     if clang and clang != numbers(toolchain.llvm)[0]:
         yield warning(
@@ -73,15 +72,16 @@ def _patch_sets(case: Case) -> Iterator[Problem]:
 def _missing_patch_sets(case: Case) -> Iterator[Problem]:
     """Only a warning, since a fork or a patch of the user's may have the same fix."""
     cuda, clang = case.profile.cuda, clang_major(case.profile.toolchain)
-    if not cuda:
+    if not cuda or not case.interface:
         return
     present = [patch_set.name for patch_set in case.patch_sets]
     missing = [
-        row["set"]
-        for row in releases.rows("patches", case)
-        if row["set"] not in present
-        and within(cuda_label(cuda), row.get("cuda", ""))
-        and within(str(clang or 0), row.get("clang", ""))
+        row.name
+        for row in case.interface.needed_patches
+        if row.covers(case.version)
+        and row.name not in present
+        and within(cuda_label(cuda), row.cuda)
+        and within(str(clang or 0), row.clang)
     ]
     if missing:
         yield warning(
@@ -92,11 +92,12 @@ def _missing_patch_sets(case: Case) -> Iterator[Problem]:
 
 def _published_wheel(case: Case) -> Iterator[Problem]:
     archs = case.profile.archs
-    for row in releases.rows("published", case):
-        if archs and all(any(machine_code_runs(built, arch) for built in row["archs"]) for arch in archs):
+    for row in case.interface.published if case.interface and archs else ():
+        has_them = all(any(machine_code_runs(built, arch) for built in row.archs) for arch in archs)
+        if has_them and row.covers(case.version):
             yield warning(
                 f"The published {case.title} {case.version} wheels already have code for {', '.join(archs)}.",
                 "Unless you need your own changes, skip the build: "
-                f'pip install "{row["install"]}=={case.version}"',
+                f'pip install "{row.install}=={case.version}"',
             )
             return

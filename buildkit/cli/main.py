@@ -14,7 +14,7 @@ import click
 from buildkit import __version__
 from buildkit.cli import commands
 from buildkit.cli.output import print_error, print_json
-from buildkit.errors import BuildkitError, InputError, Terminated, from_os_error, interrupted
+from buildkit.errors import BuildkitError, InputError, Terminated, as_buildkit_error, interrupted
 
 
 class Commands(click.Group):
@@ -39,7 +39,10 @@ class Commands(click.Group):
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(__version__, prog_name="buildkit")
 def cli() -> None:
-    """Build TensorFlow and JAX wheels from source, hermetically, for your GPU."""
+    """Build TensorFlow and JAX wheels from source, hermetically, for your GPU.
+
+    Start with `buildkit init`, which writes a profile for this machine, or pick one from `buildkit list`.
+    """
 
 
 def main() -> NoReturn:
@@ -62,7 +65,7 @@ def run(arguments: Sequence[str]) -> int:
     except (BuildkitError, OSError) as failure:
         if os.environ.get("BUILDKIT_TRACEBACK"):
             raise
-        error = failure if isinstance(failure, BuildkitError) else from_os_error(failure)
+        error = as_buildkit_error(failure)
         print_error(error.message, error.fix)
     if "--json" in takewhile("--".__ne__, arguments):
         print_json({"status": "failed", "error": {"message": error.message, "fix": error.fix}})

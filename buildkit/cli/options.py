@@ -19,7 +19,8 @@ FOLDER = click.Path(file_okay=False, resolve_path=True, path_type=Path)
 engine_option = click.option(
     "--engine",
     type=click.Choice(ENGINES),
-    help="Where to build. By default docker if it answers, else sandbox; in-place inside a job's image.",
+    metavar="NAME",
+    help="Where to build: docker if it answers, else sandbox; in-place inside a job's image.",
 )
 attempts_option = click.option(
     "--attempts",
@@ -81,6 +82,8 @@ def profile_argument(required: bool = True) -> Callable[[Command], Command]:
             gpu: str | None,
             **rest: Any,
         ) -> Any:
+            if profile is None and (settings or python or gpu):
+                raise click.UsageError("--set, --python and --gpu change a PROFILE. Name one.")
             choice = None if profile is None else ProfileChoice(profile, settings, python, gpu)
             return command(*arguments, choice=choice, **rest)
 

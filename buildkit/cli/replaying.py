@@ -1,7 +1,7 @@
 """What the commands that start from a manifest share."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,9 +9,8 @@ import click
 
 from buildkit.cli.options import Command
 from buildkit.cli.output import print_error, print_json
-from buildkit.cli.running import RunChoice
 from buildkit.cli.verdict import print_diagnosis
-from buildkit.errors import BuildkitError, from_os_error
+from buildkit.errors import BuildkitError
 
 if TYPE_CHECKING:
     from buildkit.context import Context
@@ -29,11 +28,9 @@ def place_options(command: Command) -> Command:
     return source(pins(command))
 
 
-def places_of(manifest: Path, source: str | None, pins: tuple[str, ...], how: RunChoice) -> "Places":
+def places_of(manifest: Path, source: str | None, pins: tuple[str, ...]) -> "Places":
     from buildkit.runner.rebuild.replay import Places
 
-    if how.remote_cache or how.remote_executor:
-        raise click.UsageError("A rebuild takes no one's results, so it uses no remote cache or executor.")
     if wrong := [pin for pin in pins if not all(pin.partition("="))]:
         raise click.UsageError(f"--pin {wrong[0]} must be NAME=LOCATION.")
     return Places(manifest.parent, source, dict(pin.partition("=")[::2] for pin in pins))
@@ -44,23 +41,15 @@ def logged(
     running: "AbstractContextManager[Context]", name: str, as_json: bool
 ) -> Iterator[tuple["Context", "BuildLog"]]:
     """Keeps a log of the block. A failure is reported as a build's is, and ends the command."""
-    from dataclasses import replace
-
-    from buildkit.runner.log import BuildLog
+    from buildkit.runner.log import keeping_log
     from buildkit.runner.result import diagnosis_of
 
-    with (
-        running as context,
-        context.home.in_use(),
-        closing(BuildLog(context.home, name, context.reporter)) as log,
-    ):
+    with running as shown, keeping_log(shown, name) as (context, log):
         try:
-            yield replace(context, reporter=log), log
+            yield context, log
             return
         except (BuildkitError, OSError) as failure:
-            error = failure if isinstance(failure, BuildkitError) else from_os_error(failure)
-            with suppress(OSError):  # the disk may be what failed
-                log.write(error.message, "buildkit: error: ")
+            error = log.failed(failure)
     if diagnosis := diagnosis_of(error):
         print_diagnosis(diagnosis, stderr=True)
         click.echo(f"{click.style('log:', bold=True)} {log.path}", err=True)

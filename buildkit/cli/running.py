@@ -1,7 +1,7 @@
 """The options of every command that runs Bazel, and the context that they make."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any
@@ -14,7 +14,7 @@ from buildkit.cli.progress import showing_progress
 if TYPE_CHECKING:
     from buildkit.context import Context
 
-_OPTIONS = (
+_LOCAL_OPTIONS = (
     engine_option,
     click.option(
         "--jobs",
@@ -25,6 +25,9 @@ _OPTIONS = (
     ),
     attempts_option,
     offline_option,
+    verbose_option,
+)
+_REMOTE_OPTIONS = (
     click.option(
         "--remote-cache",
         metavar="URL",
@@ -40,7 +43,6 @@ _OPTIONS = (
         metavar="URL",
         help="Run actions on this gRPC executor's workers, in the same image (BUILDKIT_REMOTE_EXECUTOR).",
     ),
-    verbose_option,
 )
 
 
@@ -50,10 +52,10 @@ class RunChoice:
     jobs: int | None
     attempts: int
     offline: bool
-    remote_cache: str | None
-    remote_cache_read_only: bool
-    remote_executor: str | None
     verbose: bool
+    remote_cache: str | None = None
+    remote_cache_read_only: bool = False
+    remote_executor: str | None = None
 
     @contextmanager
     def context(self) -> Iterator["Context"]:
@@ -70,13 +72,23 @@ class RunChoice:
 
 def run_options(command: Command) -> Command:
     """The command gets them as `how`."""
+    return _with_options(command, (*_LOCAL_OPTIONS, *_REMOTE_OPTIONS))
 
+
+def local_run_options(command: Command) -> Command:
+    """For a rebuild, which takes no one's results."""
+    return _with_options(command, _LOCAL_OPTIONS)
+
+
+def _with_options(command: Command, options: Sequence[Callable[[Command], Command]]) -> Command:
     @functools.wraps(command)
     def with_choice(*arguments: Any, **rest: Any) -> Any:
-        how = RunChoice(**{field.name: rest.pop(field.name) for field in fields(RunChoice)})
+        how = RunChoice(
+            **{field.name: rest.pop(field.name) for field in fields(RunChoice) if field.name in rest}
+        )
         return command(*arguments, how=how, **rest)
 
     decorated: Command = with_choice
-    for option in reversed(_OPTIONS):
+    for option in reversed(options):
         decorated = option(decorated)
     return decorated

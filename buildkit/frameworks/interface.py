@@ -8,10 +8,11 @@ from pathlib import Path
 from packaging.specifiers import SpecifierSet
 
 from buildkit.frameworks.tree import TreeReader
-from buildkit.hardware.toolkits import read_table
+from buildkit.hardware.toolkits import major_minor
 from buildkit.profile.fields import Frozen
 from buildkit.profile.lock import SourceFacts
 from buildkit.profile.model import Source
+from buildkit.tables import read_table
 
 
 class Release(Frozen):
@@ -25,12 +26,51 @@ class Release(Frozen):
     traits: tuple[str, ...] = ()
 
 
-class Row(Frozen):
+class ForVersions(Frozen):
+    versions: str = ""
+
+    def covers(self, version: str | None) -> bool:
+        return version is not None and version in SpecifierSet(self.versions)
+
+
+class Span(ForVersions):
+    """The releases of Python, CUDA or ROCm that these versions build with."""
+
+    oldest: str
+    newest: str
+    verified: bool = True
+
+    def __contains__(self, release: str) -> bool:
+        return major_minor(self.oldest) <= major_minor(release) <= major_minor(self.newest)
+
+    def __str__(self) -> str:
+        return f"{self.oldest} to {self.newest}"
+
+
+class NeededPatch(ForVersions):
+    name: str
+    cuda: str = ""
+    clang: str = ""
+
+
+class PublishedWheel(ForVersions):
+    install: str
+    archs: tuple[str, ...]
+
+
+class Starters(Frozen):
+    cpu: str
+    rocm: str
+    cuda: str
+    oldest_cuda: str
+    newer_cuda: str | None = None
+
+
+class Row(ForVersions):
     """A part of the plan. It applies to these `versions`, with all words of `when` and none of `unless`."""
 
     when: frozenset[str] = frozenset()
     unless: frozenset[str] = frozenset()
-    versions: str = ""
 
     configs: tuple[str, ...] = ()
     options: tuple[str, ...] = ()
@@ -44,7 +84,7 @@ class Row(Frozen):
     failure_hint: str = ""
 
     def applies(self, words: Set[str], version: str) -> bool:
-        return self.when <= words and not self.unless & words and version in SpecifierSet(self.versions)
+        return self.when <= words and not self.unless & words and self.covers(version)
 
 
 class Interface(Frozen):
@@ -59,6 +99,10 @@ class Interface(Frozen):
     traits: Mapping[str, Mapping[str, str]]
     """A tree has a trait when each of these files matches its pattern."""
     releases: tuple[Release, ...]
+    supports: Mapping[str, tuple[Span, ...]]
+    needed_patches: tuple[NeededPatch, ...] = ()
+    published: tuple[PublishedWheel, ...] = ()
+    starters: Starters
     plan: tuple[Row, ...]
 
     def known_facts(self, source: Source) -> SourceFacts | None:

@@ -36,6 +36,29 @@ releases:
     bazel: 6.5.0
     traits: [small-cuda-kernel, small-rocm-kernel, small-tool]
 
+# What each range of versions allows. The first row that fits is used; one that is not verified only warns.
+supports:
+  python:  # those that the tree has requirement locks for
+    - {versions: ">=0.4.35,<0.7", oldest: 3.10, newest: 3.13}
+    - {versions: ">=0.7,<0.12", oldest: 3.11, newest: 3.14, verified: false}
+    - {versions: ">=0.12", oldest: 3.12, newest: 3.14, verified: false}
+  cuda:  # those that the tree's own table can download
+    - {versions: ">=0.4.32,<0.5.1", oldest: 11.8, newest: 12.6}
+    - {versions: ">=0.5.1,<0.7.2", oldest: 11.8, newest: 12.9}
+  rocm:  # those that AMD, or a published wheel, pairs with it
+    - {versions: ">=0.4.26,<0.6", oldest: 6.0, newest: 6.4}
+    - {versions: "==0.6.*", oldest: 6.3, newest: 7.0}
+
+# The machine code in the wheels on PyPI.
+published:
+  - {versions: "==0.5.0", install: jax-rocm60-plugin, archs: [gfx1030]}
+  - {versions: ">=0.4.35,<0.6", install: "jax[cuda12]", archs: [sm_70, sm_80, sm_90]}
+  - {versions: ">=0.6", install: "jax[cuda12]", archs: [sm_70, sm_80, sm_90, sm_100, sm_120]}
+
+# The shipped profiles that `init` starts from. For an old driver it goes no lower than `oldest_cuda`,
+# which upstream itself has released wheels from.
+starters: {cpu: cpu-jax, rocm: gfx1030-jax, cuda: rtx5090-jax, oldest_cuda: 12.3}
+
 # Rows add up in this order, and a later config or variable wins.
 plan:
   # The host compiler, as build/build.py chooses it.

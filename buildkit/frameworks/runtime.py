@@ -1,16 +1,15 @@
 """The libraries that a CUDA wheel loads at run time, at versions that know the profile's GPU."""
 
-from functools import cache
 from pathlib import Path
-from typing import Any
 
-from buildkit.hardware.toolkits import major_minor, read_table
+from buildkit.hardware.toolkits import major_minor
 from buildkit.profile.model import Cuda
+from buildkit.tables import read_table
 
 
 def cuda_libraries(cuda: Cuda) -> dict[str, str]:
     """Each package's range of versions. Empty for a major version of CUDA that has no row."""
-    table = _table()
+    table = read_table(Path(__file__).with_suffix(".yaml"))
     major, minor = major_minor(cuda.version)
     row = table["majors"].get(str(major))
     if row is None:
@@ -24,8 +23,3 @@ def cuda_libraries(cuda: Cuda) -> dict[str, str]:
     named[f"nvidia-nccl-cu{major}"] = row["nccl"]
     # A library's major version is part of the file name that the wheel loads.
     return {name: f">={floor},<{major_minor(floor)[0] + 1}" for name, floor in named.items()}
-
-
-@cache
-def _table() -> Any:
-    return read_table(Path(__file__).with_suffix(".yaml"))

@@ -61,6 +61,38 @@ releases:
     bazel: 6.5.0
     traits: [small-kernel, small-tool]
 
+# What each range of versions allows. The first row that fits is used; one that is not verified only warns.
+supports:
+  python:  # those that the tree has requirement locks for
+    - {versions: ">=2.16,<2.20", oldest: 3.9, newest: 3.12}
+    - {versions: "==2.20.*", oldest: 3.9, newest: 3.13}
+    - {versions: "==2.21.*", oldest: 3.10, newest: 3.13}
+    - {versions: "==2.22.*", oldest: 3.10, newest: 3.14}
+    - {versions: ">=2.23", oldest: 3.10, newest: 3.14, verified: false}
+  cuda:  # those that the tree's own table can download
+    - {versions: "==2.18.*", oldest: 11.8, newest: 12.6}
+    - {versions: "==2.19.*", oldest: 11.8, newest: 12.8}
+    - {versions: "==2.20.*", oldest: 11.8, newest: 12.9}
+  rocm:  # those that AMD, or a published wheel, pairs with it
+    - {versions: ">=2.14,<2.17", oldest: 6.0, newest: 6.4}
+    - {versions: "==2.17.*", oldest: 6.3, newest: 7.0}
+    - {versions: "==2.18.*", oldest: 6.3, newest: 7.2}
+    - {versions: ">=2.19,<2.21", oldest: 7.0, newest: 7.2}
+
+# The shipped patch sets that a CUDA build needs, each with the CUDA or the clang that brings the need.
+needed_patches:
+  - {versions: "==2.19.*", name: cuda-12.8.1, cuda: ">=12.8.1"}
+  - {versions: ">=2.18,<2.20", name: cutlass-clang19, clang: ">=19"}
+  - {versions: "==2.19.*", name: gpu-prim-cub, cuda: ">=12.8"}
+
+# The machine code in the wheels on PyPI.
+published:
+  - {versions: ">=2.19,<2.23", install: "tensorflow[and-cuda]", archs: [sm_60, sm_70, sm_80, sm_89]}
+
+# The shipped profiles that `init` starts from. For an old driver it goes no lower than `oldest_cuda`,
+# which upstream itself has released wheels from.
+starters: {cpu: cpu-tf, rocm: gfx1030-tf, cuda: rtx5090-tf, oldest_cuda: 12.5, newer_cuda: rtx5090-tf-latest}
+
 # Rows add up in this order, and a later config or variable wins.
 plan:
   - targets: [//tensorflow/tools/pip_package:wheel]

@@ -4,8 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from buildkit.hardware.archs import Vendor, gfx_version, vendor_of
+from buildkit.tables import read_table
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,10 @@ class Gpu:
     name: str
     verified: bool = True
 
+    @property
+    def label(self) -> str:
+        return self.arch if self.name == self.arch else f"{self.name} ({self.arch})"
+
 
 @dataclass(frozen=True)
 class Chip:
@@ -24,6 +30,12 @@ class Chip:
 
     arch: str
     generation: str = ""
+    cuda: str = "0"
+    dropped: str | None = None
+    renamed: str | None = None
+    clang: str = "0"
+    rocm: str | None = None
+    arm: bool = False
     headline: str = ""
     cards: Sequence[str] = ()
     likely_cards: Sequence[str] = ()
@@ -36,11 +48,12 @@ class Chip:
 
 @cache
 def chips() -> Mapping[str, Chip]:
-    import yaml
+    return {arch: _chip(arch, row) for arch, row in read_table(Path(__file__).with_name("gpus.yaml")).items()}
 
-    text = Path(__file__).with_name("gpus.yaml").read_bytes()
-    rows = yaml.load(text, Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-    return {arch: Chip(arch, **row) for arch, row in rows.items()}
+
+def _chip(arch: str, row: Mapping[str, Any]) -> Chip:
+    switches = {key: row[key] == "true" for key in ("arm", "exact", "verified") if key in row}
+    return Chip(arch, **{**row, **switches, "pci": [int(device, 16) for device in row.get("pci", ())]})
 
 
 def chip_of(arch: str) -> Chip:

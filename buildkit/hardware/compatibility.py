@@ -2,21 +2,12 @@
 
 from buildkit.hardware.archs import split_cuda_arch
 from buildkit.hardware.chips import chip_of
-
-# The names that each of LLVM's generic AMD targets covers, by how they start.
-_GENERIC_TARGETS = {
-    "gfx9-generic": ("gfx900", "gfx902", "gfx904", "gfx906", "gfx909", "gfx90c"),
-    "gfx9-4-generic": ("gfx94", "gfx950"),
-    "gfx10-1-generic": ("gfx101",),
-    "gfx10-3-generic": ("gfx103",),
-    "gfx11-generic": ("gfx110", "gfx115"),
-    "gfx12-generic": ("gfx120",),
-}
+from buildkit.hardware.toolkits import toolkits
 
 
 def machine_code_runs(target: str, chip: str) -> bool:
     if target.startswith("gfx") or chip.startswith("gfx"):
-        return target == chip or chip.startswith(_GENERIC_TARGETS.get(target, ()))
+        return target == chip or chip.startswith(tuple(toolkits().generic_targets.get(target, ())))
     built, suffix = split_cuda_arch(target)
     actual, _ = split_cuda_arch(chip)
     if suffix == "a" or chip_of(chip).exact or chip_of(f"sm_{built}").exact:

@@ -6,10 +6,8 @@ from functools import cache
 from itertools import accumulate
 
 from buildkit.errors import InputError
-from buildkit.hardware.archs import Vendor, arch_order, match_arch, parse_arch, vendor_of
+from buildkit.hardware.archs import Vendor, match_arch
 from buildkit.hardware.chips import Gpu, chips, gpu_of
-
-__all__ = ["Gpu", "arch_order", "find_gpu", "parse_arch", "vendor_of"]
 
 _LONGEST_NAME = 200
 _BRAND_WORDS = r"nvidia|geforce|tesla|radeon|instinct|\bamd\b|\bsff\b|\((?:tm|r)\)"

@@ -1,4 +1,4 @@
-"""What each CUDA, clang, cuDNN and ROCm can target. toolkits.yaml has the rows and explains the fields."""
+"""The releases of CUDA, clang and cuDNN. toolkits.yaml has the rows and explains the fields."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import yaml
+from buildkit.tables import read_table
 
 Numbers = tuple[int, ...]
 
@@ -18,15 +18,6 @@ class CudaRelease:
     driver: int
     host_clang: int | None
     verified: bool
-
-
-@dataclass(frozen=True)
-class Target:
-    cuda: str = "0"
-    dropped: str | None = None
-    renamed: str | None = None
-    clang: str = "0"
-    arm: bool = False
 
 
 @dataclass(frozen=True)
@@ -43,18 +34,18 @@ class Toolkits:
     cuda: Sequence[CudaRelease]
     never_released: Sequence[str]
     driver_floor: Mapping[int, int]
-    targets: Mapping[str, Target]
     suffixes: Mapping[str, str]
     clang: Mapping[int, str]
+    upstream_clang: int
     cudnn_labels: Sequence[str]
     cudnn_gaps: Sequence[CudnnGap]
-    rocm: Mapping[str, str]
+    generic_targets: Mapping[str, Sequence[str]]
 
     def cuda_release(self, version: str) -> CudaRelease | None:
         return next((row for row in self.cuda if major_minor(row.version) == major_minor(version)), None)
 
     def is_measured(self, cuda: str) -> bool:
-        """Whether `targets` is known to be complete for this CUDA."""
+        """Whether the table of chips is known to be complete for this CUDA."""
         return any(row.verified and major_minor(cuda) <= major_minor(row.version) for row in self.cuda)
 
 
@@ -64,11 +55,6 @@ def numbers(version: str) -> Numbers:
 
 def major_minor(version: str) -> Numbers:
     return (*numbers(version), 0)[:2]
-
-
-def read_table(path: Path) -> Any:
-    """Every scalar stays text, so that 9.10 is not 9.1."""
-    return yaml.load(path.read_bytes(), Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader))
 
 
 def is_verified(row: Mapping[str, object]) -> bool:
@@ -82,12 +68,12 @@ def toolkits() -> Toolkits:
         cuda=[_cuda_release(version, row) for version, row in table["cuda"].items()],
         never_released=table["never_released"],
         driver_floor={int(major): int(driver) for major, driver in table["driver_floor"].items()},
-        targets={arch: Target(**row | {"arm": "arm" in row}) for arch, row in table["targets"].items()},
         suffixes=table["suffixes"],
         clang={int(major): cuda for major, cuda in table["clang"].items()},
+        upstream_clang=int(table["upstream_clang"]),
         cudnn_labels=table["cudnn"]["labels"],
         cudnn_gaps=[CudnnGap(**row | {"verified": is_verified(row)}) for row in table["cudnn"]["gaps"]],
-        rocm=table["rocm"],
+        generic_targets=table["generic_targets"],
     )
 
 

@@ -1,4 +1,5 @@
-# What each toolkit can target. A new release is a new row. Every scalar is read as text.
+# The releases of each toolkit; gpus.yaml says which of them know a chip. A new release is a new row.
+# Every scalar is read as text.
 # `verified: false` marks what was neither measured nor read from the vendor: it may warn, never refuse.
 
 # labels      the releases that upstream's hermetic rules can download
@@ -19,40 +20,13 @@ cuda:
 never_released: [12.7]
 # Below this driver, nothing built with that major version of CUDA runs.
 driver_floor: {11: 450, 12: 525, 13: 580}
-
-# cuda     the first CUDA whose ptxas knows the architecture
-# dropped  the first CUDA that no longer does
-# clang    the first clang that compiles device code for it; left out where every clang of use here does
-# arm      the chip is only found beside an Arm processor
-targets:
-  sm_35: {dropped: 12.0}
-  sm_37: {dropped: 12.0}
-  sm_50: {dropped: 13.0}
-  sm_52: {dropped: 13.0}
-  sm_53: {dropped: 13.0, arm: true}
-  sm_60: {dropped: 13.0}
-  sm_61: {dropped: 13.0}
-  sm_62: {dropped: 13.0, arm: true}
-  sm_70: {dropped: 13.0}
-  sm_72: {dropped: 13.0, arm: true}
-  sm_75: {cuda: 10.0}
-  sm_80: {cuda: 11.0}
-  sm_86: {cuda: 11.1}
-  sm_87: {cuda: 11.4, arm: true}
-  sm_88: {cuda: 13.0, clang: 22}
-  sm_89: {cuda: 11.8}
-  sm_90: {cuda: 11.8}
-  sm_100: {cuda: 12.8, clang: 20}
-  sm_101: {cuda: 12.8, clang: 20, dropped: 13.0, renamed: sm_110, arm: true}
-  sm_103: {cuda: 12.9, clang: 22}
-  sm_110: {cuda: 13.0, clang: 22, arm: true}
-  sm_120: {cuda: 12.8, clang: 20}
-  sm_121: {cuda: 12.9, clang: 22, arm: true}
 # The first CUDA with the forms sm_90a and sm_100f.
 suffixes: {a: 12.0, f: 12.9}
 
 # The newest CUDA that each clang knows. None of them compiles for an `f` form.
 clang: {16: 11.8, 17: 12.1, 18: 12.3, 19: 12.5, 20: 12.8, 21: 12.8, 22: 12.9}
+# The newest clang in the table of upstream's hermetic CUDA rules.
+upstream_clang: 21
 
 cudnn:
   labels: [8.9.4.25, 8.9.6, 8.9.7.29, 9.1.1, 9.2.0, 9.2.1, 9.3.0, 9.4.0, 9.5.0, 9.5.1, 9.6.0, 9.7.0, 9.7.1, 9.8.0,
@@ -66,18 +40,11 @@ cudnn:
     - {cudnn: ">=9.7,<9.11", cuda: ">=13", use: 9.12.0, verified: false}
     - {cudnn: ">=9.11", cuda: "<12", use: 9.8.0}
 
-# The first ROCm that supports each chip; 0 where every release of use here does.
-rocm:
-  gfx900: 0
-  gfx906: 0
-  gfx908: 0
-  gfx90a: 0
-  gfx942: 6.0
-  gfx950: 7.0
-  gfx1030: 0
-  gfx1100: 5.7
-  gfx1101: 6.4
-  gfx1150: 6.4
-  gfx1151: 6.4
-  gfx1200: 6.4
-  gfx1201: 6.4
+# The chips that each of LLVM's generic AMD targets covers, by how their names start.
+generic_targets:
+  gfx9-generic: [gfx900, gfx902, gfx904, gfx906, gfx909, gfx90c]
+  gfx9-4-generic: [gfx94, gfx950]
+  gfx10-1-generic: [gfx101]
+  gfx10-3-generic: [gfx103]
+  gfx11-generic: [gfx110, gfx115]
+  gfx12-generic: [gfx120]

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from buildkit.context import Context
-from buildkit.errors import BuildkitError, InputError, from_os_error
+from buildkit.errors import BuildkitError, InputError, as_buildkit_error
 from buildkit.files import copy_file, fingerprint, remove
 from buildkit.nightly.failure import Failure, StageWatcher
 from buildkit.nightly.history import Entry, History, time_of
@@ -63,7 +63,7 @@ class Attempt:
     def run(self) -> Entry:
         started = time.monotonic()
         # Wheels wait here, where no one is served them, until the tests have passed.
-        waiting = self.context.home.path / "staging" / f"nightly-{fingerprint(str(self.options.out))[:12]}"
+        waiting = self.context.home.staging / f"nightly-{fingerprint(str(self.options.out))[:12]}"
         try:
             if isinstance(self.cell.loaded, InputError):
                 raise self.cell.loaded
@@ -73,7 +73,7 @@ class Attempt:
         except _NothingMovedError as quiet:
             self._carry_over(quiet.last)
         except (BuildkitError, OSError) as failure:
-            error = failure if isinstance(failure, BuildkitError) else from_os_error(failure)
+            error = as_buildkit_error(failure)
             self._set(status="failed", failure=Failure.of(error, self.watcher.reached))
         finally:
             with suppress(OSError):

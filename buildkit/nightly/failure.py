@@ -1,11 +1,11 @@
 """A failure as nights and bisections record it."""
 
+from buildkit.credentials import redact
 from buildkit.diagnosis import Diagnosis, Evidence
 from buildkit.errors import BuildkitError, MachineError
 from buildkit.profile.fields import Frozen
 from buildkit.report import Reporter
 from buildkit.runner.result import diagnosis_of
-from buildkit.settings import redact
 from buildkit.source.merge import MergeError
 from buildkit.source.patching import PatchError
 

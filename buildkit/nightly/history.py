@@ -8,11 +8,12 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from buildkit.nightly.failure import Failure
-from buildkit.nightly.stored import read_stored, write_stored
 from buildkit.nightly.testing.verdicts import Report
 from buildkit.profile.fields import Frozen
+from buildkit.stored import read_stored, write_stored
 
 HISTORY = "history.json"
+HISTORY_FORMAT = 1
 NIGHTS_KEPT = 60
 _ID = "%Y%m%d%H%M%S"
 
@@ -60,6 +61,14 @@ class Entry(Frozen):
     @property
     def title(self) -> str:
         return f"{self.target}, Python {self.python}" if self.python else self.target
+
+    @property
+    def has_news_of_patches(self) -> bool:
+        return bool(self.absorbed_patches or (self.failure and self.failure.patch))
+
+    @property
+    def has_news_of_tests(self) -> bool:
+        return bool(self.tests and (self.tests.findings or self.tests.notes))
 
     @property
     def is_good(self) -> bool:
@@ -122,7 +131,7 @@ def read_history(out: Path) -> History:
     if not (out / HISTORY).exists():
         return History(format=1)
     fix = "Restore it, or delete it: the wheels and their index do not depend on it."
-    return read_stored(out / HISTORY, History, fix)
+    return read_stored(out / HISTORY, History, HISTORY_FORMAT, fix)
 
 
 def write_history(out: Path, history: History) -> None:

@@ -14,7 +14,7 @@ def template(name: str) -> jinja2.Template:
     return _environment(name.endswith(".md")).get_template(name)
 
 
-def printable(text: str) -> str:
+def _shown(text: str) -> str:
     return _UNPRINTABLE.sub("\ufffd", text)
 
 
@@ -26,11 +26,11 @@ def duration(seconds: float) -> str:
 
 
 def _as_markdown(value: object) -> str:
-    return _MARKDOWN.sub(r"\\\g<0>", " ".join(printable(str(value)).split()))
+    return _MARKDOWN.sub(r"\\\g<0>", " ".join(_shown(str(value)).split()))
 
 
 def _as_markup(value: object) -> object:
-    return printable(value) if type(value) is str else value
+    return _shown(value) if type(value) is str else value
 
 
 @cache

@@ -5,11 +5,10 @@ from contextlib import contextmanager
 from datetime import datetime, timezone
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from buildkit.context import Context
 from buildkit.errors import InputError
 from buildkit.files import PARTIAL_SUFFIX, remove
+from buildkit.home import holding
 from buildkit.nightly.attempt import Attempt, NightOptions
 from buildkit.nightly.baseline import remember_folder
 from buildkit.nightly.history import (
@@ -73,16 +72,9 @@ def _alone_in(out: Path, context: Context) -> Iterator[None]:
         (out / ".lock").touch()
     except OSError as error:
         raise InputError(f"Cannot write to {out}: {error.strerror}.", "Choose another --out.") from None
-    lock = FileLock(out / ".lock")
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        context.reporter.note(f"Waiting for another run that writes to {out}.")
-        lock.acquire()
-    try:
+    waiting = f"Waiting for another run that writes to {out}."
+    with holding(out / ".lock", lambda: context.reporter.note(waiting)):
         yield
-    finally:
-        lock.release()
 
 
 def _record(out: Path, history: History) -> None:

@@ -16,16 +16,17 @@ from packaging.utils import parse_wheel_filename
 from packaging.version import Version
 from pydantic import AfterValidator, Field
 
-from buildkit.errors import InputError
-from buildkit.files import PARTIAL_SUFFIX, remove, replacing, sha256_of, write_text
+from buildkit.errors import InputError, NewerFormatError
+from buildkit.files import PARTIAL_SUFFIX, flush_to_disk, remove, replacing, sha256_of, write_text
 from buildkit.nightly.history import NightId
 from buildkit.nightly.markup import template
-from buildkit.nightly.stored import NewerFormatError, flush_to_disk, read_stored, write_stored
 from buildkit.profile.fields import Frozen, Sha256
 from buildkit.runner.record.publish import Published
+from buildkit.stored import read_stored, write_stored
 from buildkit.wheel.archive import open_archive
 
 RELEASE = "release.json"
+RELEASE_FORMAT = 1
 
 
 def _wheel_name(name: str) -> str:
@@ -131,7 +132,7 @@ class Shelf:
     def _whole_releases(self) -> Iterator[Release]:
         for file in self.builds.glob(f"[0-9]*/{RELEASE}"):
             try:
-                release = read_stored(file, Release, "")
+                release = read_stored(file, Release, RELEASE_FORMAT, "Delete its folder.")
                 if release.folder == file.parent.name and all(
                     (path := file.with_name(wheel.file)).stat().st_size == wheel.size
                     and _metadata_path(path).is_file()

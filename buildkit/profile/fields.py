@@ -117,6 +117,15 @@ def _day(value: object) -> object:
     raise ValueError(f"is {value!r:.80}, but must be a day such as 2027-01-31")
 
 
+def known_format(known: int) -> BeforeValidator:
+    def check(value: object) -> int:
+        if str(value) != str(known):
+            raise ValueError(f"is {value}, but this buildkit reads format {known}; upgrade buildkit")
+        return known
+
+    return BeforeValidator(check)
+
+
 def _scalar_schema() -> WithJsonSchema:
     # Editors read 3.10 and 1 as numbers; buildkit reads every scalar as it was typed.
     return WithJsonSchema({"type": ["string", "number", "boolean"]})

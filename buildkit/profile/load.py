@@ -113,7 +113,8 @@ def _read_chain(path: Path) -> list[Document]:
             return chain
         if not isinstance(parent, str):
             raise InputError(
-                f"{document.place_of(('extends',))}: `extends` must be one profile's name or path."
+                f"{document.place_of(('extends',))}: `extends` must be one profile's name or path.",
+                "Name one parent, which may itself extend another.",
             )
         path = find_profile(parent, path)
 

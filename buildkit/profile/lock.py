@@ -4,14 +4,13 @@ import json
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
-from buildkit.errors import InputError
 from buildkit.files import write_text
 from buildkit.profile.fields import Frozen, Sha256
+from buildkit.stored import read_stored
 
 LOCK_FORMAT = 1
-_MAX_BYTES = 16 << 20
 _PathPart = Annotated[str, Field(pattern=r"^\w[\w.+!=-]*$")]
 
 
@@ -88,16 +87,4 @@ def write_lock(path: Path, lock: Lock) -> None:
 
 def read_lock(path: Path) -> Lock:
     fix = "Restore it from version control, or delete it and run `buildkit lock` on its profile."
-    if path.stat().st_size > _MAX_BYTES:
-        raise InputError(f"The lock {path} is larger than {_MAX_BYTES >> 20} MiB.", fix)
-    try:
-        data = json.loads(path.read_bytes())
-        if isinstance(data, dict) and data.get("format") != LOCK_FORMAT:
-            message = f"The lock {path} has format {data.get('format')}; this buildkit reads {LOCK_FORMAT}."
-            raise InputError(message, "Upgrade buildkit.")
-        return Lock.model_validate(data)
-    except ValidationError as error:
-        where = ".".join(map(str, error.errors()[0]["loc"]))
-        raise InputError(f"The lock {path} is damaged at `{where}`.", fix) from None
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"The lock {path} is not valid JSON: {error}.", fix) from None
+    return read_stored(path, Lock, LOCK_FORMAT, fix)

@@ -20,9 +20,9 @@ _EXPECTED = {
         "Put quotes round a value that holds `: `.",
     ),
     "string_unicode": ("valid Unicode text", "Type it again."),
-    "int_parsing": ("a whole number", ""),
-    "float_parsing": ("a number", ""),
-    "bool_parsing": ("true or false", ""),
+    "int_parsing": ("a whole number", "Write digits alone, with no unit."),
+    "float_parsing": ("a number", "Write it like 1.5, with no unit."),
+    "bool_parsing": ("true or false", "Write one of those two words."),
 }
 _LINUX_ONLY = "buildkit builds Linux wheels only. For a GPU under Windows, use WSL2: see docs/wsl2.md."
 # Keys that people expect a profile to have.
@@ -56,7 +56,7 @@ def _describe(model: type[BaseModel], key: Key, error: Mapping[str, Any]) -> tup
         return f"{name} is {error['input']!r:.80}.", f"Write {error['ctx']['expected']}."
     if kind in _EXPECTED:
         return f"{name} must be {_EXPECTED[kind][0]}.", _EXPECTED[kind][1]
-    return f"{name}: {error['msg']}.", ""
+    return f"{name}: {error['msg']}.", "Change its value, or remove it to get the default."
 
 
 def is_unknown(model: type[BaseModel], key: Key) -> bool:

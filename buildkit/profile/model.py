@@ -30,6 +30,7 @@ from buildkit.profile.fields import (
     Version,
     Whole,
     Words,
+    known_format,
 )
 
 PROFILE_FORMAT = 1
@@ -211,7 +212,9 @@ class Profile(Frozen):
     # A file may also hold these; they are gone once it is merged with its parents.
     FILE_KEYS: ClassVar[tuple[str, ...]] = ("extends",)
 
-    format: Literal[1] = Field(1, description="The version of this file format.")
+    format: Annotated[Literal[1], known_format(PROFILE_FORMAT)] = Field(
+        1, description="The version of this file format."
+    )
     description: str = Field("", description="One line for `buildkit list`.")
     evidence: Evidence | None = Field(None, description="How far it is proven. Never inherited.")
     framework: Annotated[Literal["tensorflow", "jax", "bazel"], ANY_CASE] = Field(
@@ -242,13 +245,6 @@ class Profile(Frozen):
     @property
     def python_minor(self) -> str:
         return ".".join(self.python.split(".")[:2])
-
-    @field_validator("format", mode="before")
-    @classmethod
-    def _is_a_known_format(cls, value: object) -> int:
-        if str(value) != str(PROFILE_FORMAT):
-            raise ValueError(f"is {value}, but this buildkit reads format {PROFILE_FORMAT}; upgrade buildkit")
-        return PROFILE_FORMAT
 
     @model_validator(mode="after")
     def _is_whole(self) -> "Profile":

@@ -10,7 +10,7 @@ from pydantic import Field, field_validator
 
 from buildkit.errors import InputError
 from buildkit.profile.document import read_document
-from buildkit.profile.fields import ANY_CASE, Frozen, RepositoryName, Text
+from buildkit.profile.fields import ANY_CASE, Frozen, RepositoryName, Text, known_format
 from buildkit.shipped import shipped
 
 MANIFEST = "patchset.yaml"
@@ -52,7 +52,9 @@ class Blob(Frozen):
 
 
 class PatchManifest(Frozen):
-    format: int = Field(PATCHSET_FORMAT, description="The version of this file format.")
+    format: Annotated[int, known_format(PATCHSET_FORMAT)] = Field(
+        PATCHSET_FORMAT, description="The version of this file format."
+    )
     why: str = Field(description="The fault that it fixes.")
     upstream: str = Field("", description="Upstream's own fix, if there is one.")
     framework: Annotated[Literal["tensorflow", "jax", "bazel"], ANY_CASE] | None = Field(
@@ -60,15 +62,6 @@ class PatchManifest(Frozen):
     )
     versions: Text = Field("", description="The upstream versions that it suits, such as `>=2.19,<2.20`.")
     repository: RepositoryName | None = Field(None, description="What it patches; by default the main tree.")
-
-    @field_validator("format")
-    @classmethod
-    def _is_a_known_format(cls, value: int) -> int:
-        if value != PATCHSET_FORMAT:
-            raise ValueError(
-                f"is {value}, but this buildkit reads format {PATCHSET_FORMAT}; upgrade buildkit"
-            )
-        return value
 
     @field_validator("versions")
     @classmethod

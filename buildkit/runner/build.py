@@ -1,18 +1,16 @@
 """One build: the stages in order."""
 
-import os
 import shlex
 import time
 from collections.abc import Callable, Sequence
-from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from buildkit.context import Context
-from buildkit.errors import BuildError, BuildkitError, InputError, from_os_error, interrupted
-from buildkit.files import remove, replacing
+from buildkit.errors import BuildError, BuildkitError, interrupted
+from buildkit.files import remove, replacing, require_writable
 from buildkit.profile.recipe import Recipe
-from buildkit.runner.log import BuildLog
+from buildkit.runner.log import BuildLog, keeping_log
 from buildkit.runner.mending import mending_sources
 from buildkit.runner.record import manifest as records
 from buildkit.runner.record.manifest import Manifest
@@ -45,27 +43,21 @@ def build(
     An interrupt is raised again, after `on_interrupt` has seen its result.
     """
     started = time.monotonic()
-    with context.home.in_use(), closing(BuildLog(context.home, name, context.reporter)) as log:
-        context = replace(context, reporter=log, retries=0)
+    with keeping_log(context, name) as (context, log):
 
         def ended(result: Result) -> Result:
-            if result.error:
-                with suppress(OSError):  # the disk may be what failed
-                    log.write(result.error.message, "buildkit: error: ")
             return replace(
                 result, log=log.path, attempts=1 + context.retries, seconds=time.monotonic() - started
             )
 
         try:
             log.stage("check")
-            check_out(options.out)
+            require_writable(options.out, "--out")
             return ended(mending_sources(context, lambda: _plan_and_build(context, log, get_recipe, options)))
-        except BuildkitError as error:
-            return ended(Result("failed", error=error))
-        except OSError as error:
-            return ended(Result("failed", error=from_os_error(error)))
+        except (BuildkitError, OSError) as failure:
+            return ended(Result("failed", error=log.failed(failure)))
         except KeyboardInterrupt as interrupt:
-            on_interrupt(ended(Result("failed", error=interrupted(interrupt))))
+            on_interrupt(ended(Result("failed", error=log.failed(interrupted(interrupt)))))
             raise
 
 
@@ -87,15 +79,6 @@ def _plan_and_build(
             raise
     log.note("The source differs from what was known of it; planning again.")
     return run(corrected)
-
-
-def check_out(out: Path) -> None:
-    """Hours later is too late to find that the wheels have nowhere to go."""
-    existing = next(folder for folder in (out, *out.parents) if os.path.lexists(folder))
-    if not existing.is_dir() or not os.access(existing, os.W_OK | os.X_OK):
-        raise InputError(
-            f"Cannot write to {out}: {existing} is not a writable folder.", "Choose another --out."
-        )
 
 
 class _StopError(Exception):
@@ -176,7 +159,7 @@ class _Build:
         outputs = bazel.compile()
 
         self._begin("collect")
-        staging = self.home.path / "staging" / session.workspace_name
+        staging = self.home.staging / session.workspace_name
         remove(staging)
         staging.mkdir(parents=True)
         session.callback(remove, staging)
@@ -209,7 +192,7 @@ class _Build:
         return verdict.reports
 
     def _set_aside(self, staging: Path) -> None:
-        aside = self.home.path / "rejected" / self.session.workspace_name
+        aside = self.home.rejected / self.session.workspace_name
         with replacing(aside) as scratch:
             staging.rename(scratch)
         self.log.note(f"The wheels were not published. They are kept in {aside}.")

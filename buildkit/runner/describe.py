@@ -6,6 +6,7 @@ from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
+from buildkit.credentials import redact
 from buildkit.profile.recipe import Recipe
 from buildkit.runner.record.manifest import (
     Archive,
@@ -17,7 +18,6 @@ from buildkit.runner.record.manifest import (
     Work,
 )
 from buildkit.runner.session import Session
-from buildkit.settings import redact
 from buildkit.source.assemble import Sources
 from buildkit.source.declarations import find_declarations
 from buildkit.source.fetch import origin_of

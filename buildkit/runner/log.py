@@ -5,13 +5,15 @@ import re
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, replace
 from typing import BinaryIO
 
+from buildkit.context import Context
+from buildkit.credentials import redact
+from buildkit.errors import BuildkitError, as_buildkit_error
 from buildkit.home import Home
 from buildkit.report import Reporter
-from buildkit.settings import redact
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,13 @@ class BuildLog(Reporter):
             self._lines += text.count("\n") + 1
         return text
 
+    def failed(self, failure: BuildkitError | OSError) -> BuildkitError:
+        """Writes the failure down, and returns it in buildkit's terms."""
+        error = as_buildkit_error(failure)
+        with suppress(OSError):  # the disk may be what failed
+            self.write(error.message, "buildkit: error: ")
+        return error
+
     def mark(self) -> Mark:
         return Mark(self._file.tell(), self._lines + 1)
 
@@ -66,6 +75,13 @@ class BuildLog(Reporter):
 
     def close(self) -> None:
         self._file.close()
+
+
+@contextmanager
+def keeping_log(context: Context, name: str) -> Iterator[tuple[Context, BuildLog]]:
+    """Yields a context that reports to a new log, and keeps `gc` away from the home meanwhile."""
+    with context.home.in_use(), closing(BuildLog(context.home, name, context.reporter)) as log:
+        yield replace(context, reporter=log, retries=0), log
 
 
 def slug(name: str) -> str:

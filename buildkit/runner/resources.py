@@ -11,7 +11,7 @@ from buildkit.profile.model import Profile
 MIB, GIB = 1 << 20, 1 << 30
 _SMALLEST_HEAP, _LARGEST_FIRST_HEAP = 256 * MIB, 8 * GIB
 # TensorFlow's and XLA's largest files take this much to compile.
-_MEMORY_A_JOB = {"tensorflow": 2 * GIB, "jax": 2 * GIB, "bazel": GIB // 2}
+MEMORY_A_JOB = {"tensorflow": 2 * GIB, "jax": 2 * GIB, "bazel": GIB // 2}
 
 
 def usable(profile: Profile, capacity: Capacity) -> Capacity:
@@ -37,7 +37,7 @@ class Budget:
         capacity, asked = usable(profile, capacity), profile.resources
         heap = min(max(capacity.memory // 4, _SMALLEST_HEAP), _LARGEST_FIRST_HEAP)
         heap = bytes_in(asked.heap) if asked.heap else heap
-        fitting = min(math.ceil(capacity.cpus), (capacity.memory - heap) // _MEMORY_A_JOB[profile.framework])
+        fitting = min(math.ceil(capacity.cpus), (capacity.memory - heap) // MEMORY_A_JOB[profile.framework])
         key = [workspace, capacity.memory // (256 * MIB), asked.model_dump()]
         learnt = home.recall("budgets", key) or {}
         jobs = jobs or learnt.get("jobs") or asked.jobs or max(1, fitting)

@@ -7,19 +7,19 @@ from pathlib import Path
 
 from buildkit import frameworks
 from buildkit.context import Context
+from buildkit.credentials import redact
 from buildkit.engine.base import Engine, Prepared
 from buildkit.engine.choose import choose_engine
 from buildkit.errors import InputError, MachineError
 from buildkit.files import fingerprint
 from buildkit.profile.recipe import Recipe
-from buildkit.runner.bazel.calls import EVENTS
+from buildkit.runner.bazel.events import EVENTS
 from buildkit.runner.bazel.repositories import RecordingBazel
 from buildkit.runner.locking import remember_facts
 from buildkit.runner.log import BuildLog, slug
 from buildkit.runner.resources import Budget
 from buildkit.runner.steps import Steps
 from buildkit.runner.workspace.edits import bring_up_to_date
-from buildkit.settings import redact
 from buildkit.source.assemble import Inputs, Sources, assemble, fetch_inputs
 from buildkit.toolchain.image import Image
 

@@ -12,6 +12,7 @@ from buildkit.engine.base import in_work
 from buildkit.engine.process import Step
 from buildkit.engine.terminal import Console
 from buildkit.errors import InputError
+from buildkit.files import require_writable
 from buildkit.profile import paths
 from buildkit.profile.fields import bytes_in
 from buildkit.runner.access.grant import SECRETS, Access, grant_access
@@ -162,11 +163,7 @@ def check_destination(destination: Path) -> None:
     """Before any edit is made."""
     if not _is_vacant(destination):
         raise InputError(f"{destination} is not empty.", "Give --save a new folder for the patch set.")
-    existing = next(filter(os.path.lexists, destination.parents))
-    if not existing.is_dir() or not os.access(existing, os.W_OK | os.X_OK):
-        raise InputError(
-            f"Cannot write {destination}: {existing} is not a writable folder.", "Change --save."
-        )
+    require_writable(destination.parent, "--save")
 
 
 def _is_vacant(folder: Path) -> bool:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from buildkit.context import Context, PassingError
+from buildkit.credentials import redact
 from buildkit.diagnosis import Diagnosis, diagnose
 from buildkit.engine import usage
 from buildkit.engine.base import Workspace
@@ -16,7 +17,6 @@ from buildkit.profile import paths
 from buildkit.profile.recipe import Recipe
 from buildkit.runner.log import BuildLog, Mark
 from buildkit.runner.resources import MIB, Budget
-from buildkit.settings import redact
 
 _TERMINATED = 143
 # What Bazel says of a damaged cache, each with the part of `usage` that mends it.

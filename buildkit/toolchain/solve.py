@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from buildkit.context import Context, PassingError
-from buildkit.credentials import origin_of, split_login
+from buildkit.credentials import origin_of, redact, split_login
 from buildkit.errors import InputError, MachineError
 from buildkit.profile.lock import Environment, Package
-from buildkit.settings import config_path, redact
+from buildkit.settings import config_path
 
 if TYPE_CHECKING:
     from rattler.networking import Client

@@ -9,10 +9,11 @@ from typing import Any, Literal
 
 from buildkit.hardware import Gpu
 from buildkit.hardware.chips import chips, gpu_of
-from buildkit.wheel.contents import Contents, Progress, printable, read_contents
+from buildkit.wheel.contents import Contents, Progress, read_contents
 from buildkit.wheel.modules import Module
 from buildkit.wheel.portability import Portability, assess, is_vendor_folder
 from buildkit.wheel.verdict import NO_GPU_CODE, Judgement, Modules, in_order, judge
+from buildkit.wording import printable, some_of
 
 FindingKind = Literal["platform-tag", "rpath", "vendor-rpath", "static-libstdcxx", "record", "gpu-files"]
 
@@ -21,7 +22,6 @@ _FRAMEWORKS = {
     "jax": r"jaxlib|jax_(?:cuda|rocm)[0-9]*_(?:plugin|pjrt)",
 }
 _PROFILE_PREFIXES = {"cuda": "rtx5090", "rocm": "gfx1030"}
-_NAMES_IN_A_SENTENCE = 3
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,9 @@ class Audit:
             ("gpu-files", "GPU code in files of its own is not part of the verdict", self.contents.gpu_files),
         ]
         return [
-            Finding(kind, printable(f"{what}: {some_of(names)}.")) for kind, what, names in lists if names
+            Finding(kind, printable(f"{what}: {some_of(names, separator='; ')}."))
+            for kind, what, names in lists
+            if names
         ]
 
     def report(self, gpu: Gpu | None = None) -> dict[str, Any]:
@@ -147,11 +149,6 @@ def audit(wheel: Path, progress: Progress | None = None) -> Audit:
     for library in contents.libraries:
         modules.update(library.modules)
     return Audit(contents, assess(contents.file_name, contents.libraries), modules)
-
-
-def some_of(names: Sequence[str]) -> str:
-    rest = len(names) - _NAMES_IN_A_SENTENCE
-    return "; ".join(names[:_NAMES_IN_A_SENTENCE]) + (f"; and {rest:,} more" if rest > 0 else "")
 
 
 def _targets(modules: Iterable[Module]) -> dict[str, list[str]]:

@@ -8,8 +8,8 @@ from typing import Literal
 
 from buildkit.errors import InputError
 from buildkit.wheel.archive import naming, open_archive
-from buildkit.wheel.contents import printable
 from buildkit.wheel.limits import Unreadable
+from buildkit.wording import printable
 
 _EXECUTABLE = " executable"
 

@@ -15,6 +15,7 @@ from buildkit.wheel.archive import CHUNK_BYTES, Archive, naming, open_archive
 from buildkit.wheel.library import Library, Lookback, read_elf_library, read_windows_library
 from buildkit.wheel.limits import HeaderBudget, Unreadable
 from buildkit.wheel.record import Row, format_hash, mismatches, read_record
+from buildkit.wording import printable
 
 Progress = Callable[[int, int], None]  # unpacked bytes so far, and in all; called from any thread
 
@@ -52,11 +53,6 @@ def read_contents(path: Path, progress: Progress | None = None) -> Contents:
         raise InputError(printable(f"Cannot read {path.name}: {fault}."), fix) from None
     except PermissionError:
         raise InputError(f"{path} may not be read.", "Change its permissions, or audit a copy.") from None
-
-
-def printable(text: str) -> str:
-    """Names come from a stranger's wheel, and must not steer the terminal."""
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
 class _Reader:

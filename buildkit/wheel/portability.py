@@ -5,15 +5,15 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from functools import cache
 from pathlib import Path
 from typing import Any
 
-import yaml
-
+from buildkit.hardware.toolkits import numbers
+from buildkit.tables import read_table
 from buildkit.wheel.library import Library
 
 _SYMBOL_VERSION = re.compile(r"(GLIBC|GLIBCXX|CXXABI)_([0-9]{1,4}(?:\.[0-9]{1,4}){1,3})")
+_POLICY = Path(__file__).with_name("manylinux.yaml")
 _LIBSTDCXX = "libstdc++"
 
 
@@ -31,7 +31,7 @@ class Portability:
         return [
             family
             for family, promised in self.promised.items()
-            if _numbers(self.needed.get(family, "0")) > _numbers(promised)
+            if numbers(self.needed.get(family, "0")) > numbers(promised)
         ]
 
 
@@ -57,17 +57,12 @@ def is_vendor_folder(rpath: str) -> bool:
     return _matches(posixpath.normpath(rpath), "vendor_folders")
 
 
-@cache
 def _policy() -> Any:
-    return yaml.safe_load(Path(__file__).with_name("manylinux.yaml").read_bytes())
+    return read_table(_POLICY)
 
 
 def _matches(name: str, patterns: str) -> bool:
     return any(fnmatchcase(name, pattern) for pattern in _policy()[patterns])
-
-
-def _numbers(version: str) -> tuple[int, ...]:
-    return tuple(map(int, version.split(".")))
 
 
 def _platform_tag(file_name: str) -> str | None:
@@ -82,14 +77,14 @@ def _promised(tag: str) -> dict[str, str]:
     glibcs += [glibc for name, glibc in _policy()["old_tags"].items() if f"{name}_" in tag]
     if not glibcs:
         return {}
-    glibc = min(glibcs, key=_numbers)
-    rows = [row for since, row in _policy()["libstdcxx"].items() if _numbers(since) <= _numbers(glibc)]
+    glibc = min(glibcs, key=numbers)
+    rows = [row for since, row in _policy()["libstdcxx"].items() if numbers(since) <= numbers(glibc)]
     return {"GLIBC": glibc, **(rows[-1] if rows else {})}
 
 
 def _newest(symbol_versions: Iterable[str]) -> dict[str, str]:
     matches = (_SYMBOL_VERSION.fullmatch(_policy()["aliases"].get(name, name)) for name in symbol_versions)
-    return dict(sorted(((m[1], m[2]) for m in matches if m), key=lambda pair: (pair[0], _numbers(pair[1]))))
+    return dict(sorted(((m[1], m[2]) for m in matches if m), key=lambda pair: (pair[0], numbers(pair[1]))))
 
 
 def _has_own_libstdcxx(library: Library) -> bool:

@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 
 from buildkit.check import check, python
 from buildkit.hardware.chips import chips
-from buildkit.hardware.toolkits import toolkits
 from buildkit.profile.lock import SourceFacts
 from buildkit.profile.model import Profile
 from buildkit.profile.patchset import PatchSet, load_patch_set
@@ -218,15 +217,21 @@ def test_a_broken_python_is_no_problem(program):
     assert problems(python="3.10") == []
 
 
-def test_every_known_card_has_a_row():
-    assert {arch for arch in chips() if arch.startswith("sm_")} <= set(toolkits().targets)
+def test_every_recent_nvidia_chip_names_its_first_cuda():
+    recent = [chip for chip in chips().values() if chip.arch.startswith("sm_") and not chip.dropped]
+    assert recent and all(chip.cuda != "0" for chip in recent)
 
 
 def test_any_versions_give_problems_with_fixes():
     versions = st.lists(st.sampled_from([0, 1, 6, 8, 9, 12, 13, 20, 93]), min_size=1, max_size=4)
     versions = versions.map(lambda parts: ".".join(map(str, parts)))
 
-    @given(versions, versions, versions, st.sampled_from([*toolkits().targets, "sm_90a", "sm_200f"]))
+    @given(
+        versions,
+        versions,
+        versions,
+        st.sampled_from([*(arch for arch in chips() if "sm_" in arch), "sm_90a", "sm_200f"]),
+    )
     def holds(toolkit, cudnn, other, arch):
         found = problems(**cuda(other, version=toolkit, cudnn=cudnn, archs=arch) | {"version": other})
         assert all(problem.message and problem.fix for problem in found)

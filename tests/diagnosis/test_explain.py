@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from buildkit.cli.commands.explain import command
+from buildkit.cli.main import cli
 from buildkit.cli.verdict import print_diagnosis
 from buildkit.diagnosis import Diagnosis
 
@@ -27,7 +27,7 @@ def test_a_compressed_pipe_gives_json_and_exit_0():
 
 
 def test_the_verdict_is_a_few_lines():
-    lines = CliRunner().invoke(command, [str(LOG)]).stdout.splitlines()
+    lines = CliRunner().invoke(cli, ["explain", str(LOG)]).stdout.splitlines()
     assert [line.split()[0] for line in lines] == ["network:", "line", "line", "fix:", "retry:"]
 
 

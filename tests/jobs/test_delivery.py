@@ -9,8 +9,8 @@ from buildkit.home import Home
 from buildkit.nightly.jobs.delivery import export, push
 from buildkit.settings import Settings
 from buildkit.tarstream import Entry, write_tar
-from tests.jobs import servers
 from tests.jobs.containers import docker
+from tests.support.registry import log_in, private_registry, pushed_manifest
 
 pytestmark = pytest.mark.toolchain
 
@@ -26,19 +26,19 @@ def context(tmp_path):
 
 
 def test_push_to_a_real_registry(litter, context, tmp_path, monkeypatch):
-    with servers.registry(tmp_path) as registry:
+    with private_registry(tmp_path) as registry:
         name, other = litter.image("latest", registry), litter.image("other", registry)
         image, _ = import_image(name), import_image(other)
-        monkeypatch.setenv("DOCKER_CONFIG", servers.log_in(tmp_path / "docker", "127.0.0.1:1"))
+        monkeypatch.setenv("DOCKER_CONFIG", log_in(tmp_path / "docker", "127.0.0.1:1"))
         with pytest.raises(MachineError) as denied:
             push(context, connect(), name)
         assert (f"docker login {registry}" in denied.value.fix, context.retries) == (True, 0)
 
-        servers.log_in(tmp_path / "docker", registry)
+        log_in(tmp_path / "docker", registry)
         repository, digest = push(context, connect(), name.removesuffix(":latest")).split("@")
         assert repository == f"{registry}/{litter.name}"
-        assert servers.pushed_manifest(registry, litter.name, digest).json()["config"]["digest"] == image
-        assert servers.pushed_manifest(registry, litter.name, "other").status_code == 404
+        assert pushed_manifest(registry, litter.name, digest).json()["config"]["digest"] == image
+        assert pushed_manifest(registry, litter.name, "other").status_code == 404
     with pytest.raises(MachineError, match="connection refused"):
         push(context, connect(), name)
     assert context.retries == 1

@@ -14,11 +14,11 @@ from pathlib import Path
 import pytest
 from uv import find_uv_bin
 
-from tests.jobs import servers
 from tests.jobs.containers import as_a_pod, docker, files_of
 from tests.jobs.readers import command_of, cron_jobs, scripts_of
 from tests.support.cli import finish
 from tests.support.projects import commit, genrule, wheel_rule, write_profile, write_workspace
+from tests.support.registry import PASSWORD, USER, log_in, private_registry, pushed_manifest
 
 pytestmark = pytest.mark.toolchain
 
@@ -105,11 +105,11 @@ def test_an_installed_wheel_pushes_an_image_that_the_workflow_runs(buildkit, lit
     marked.write_text(text + '__version__ += "+marked"\n')
     litter.volume("cache"), litter.volume("wheels")
 
-    with servers.registry(tmp_path) as registry:
+    with private_registry(tmp_path) as registry:
         image = litter.image(registry=registry)
         env = {
             "BUILDKIT_HOME": str(buildkit.home),
-            "DOCKER_CONFIG": servers.log_in(tmp_path / "me", registry),
+            "DOCKER_CONFIG": log_in(tmp_path / "me", registry),
         }
         command = [
             venv / "bin/buildkit",
@@ -123,7 +123,7 @@ def test_an_installed_wheel_pushes_an_image_that_the_workflow_runs(buildkit, lit
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         ran = finish(subprocess.Popen(command, cwd=tmp_path, env=os.environ | env, **pipes)).succeeded()
         (made,) = ran.json["images"]
-        manifest = servers.pushed_manifest(registry, litter.name, made["pushed"].partition("@")[2])
+        manifest = pushed_manifest(registry, litter.name, made["pushed"].partition("@")[2])
         assert manifest.json()["config"]["digest"] == made["id"]
         docker("image", "rm", image).succeeded()
         docker("load", "--input", made["file"]).succeeded()
@@ -136,7 +136,7 @@ def test_an_installed_wheel_pushes_an_image_that_the_workflow_runs(buildkit, lit
         (tmp_path / "runner").mkdir()
         env = {"IMAGE": image, "CONTAINER": litter.name, "RUNNER_TEMP": str(tmp_path / "runner")}
         env |= {"GITHUB_STEP_SUMMARY": str(tmp_path / "summary"), "SECRET_CONFIG": "remote_cache: wrong"}
-        env |= {"REGISTRY_USER": servers.USER, "REGISTRY_PASSWORD": servers.PASSWORD}
+        env |= {"REGISTRY_USER": USER, "REGISTRY_PASSWORD": PASSWORD}
 
         def step(name, **more):
             bash = ["bash", "-eo", "pipefail", "-c", scripts[name]]

@@ -5,8 +5,8 @@ import pytest
 import yaml
 
 from buildkit.cli.main import run
+from tests.jobs.kubernetes import kubernetes
 from tests.jobs.readers import actionlint, command_of, cron_jobs, needs_systemd, pod_of, systemd_analyze
-from tests.jobs.servers import kubernetes
 from tests.support.cli import Ran
 
 IMAGE = "--image=registry.example.com/team/job:1"

@@ -1,14 +1,12 @@
 """A real gRPC cache and executor: buildbox-casd, as BuildStream's makers ship it."""
 
 import os
-import signal
 import socket
 import subprocess
 import sys
 import tempfile
-import time
 import zipfile
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,8 +16,8 @@ from buildkit.context import Context
 from buildkit.files import replacing
 from buildkit.home import Home
 from buildkit.profile import paths
-from tests.network.servers import free_port
 from tests.support.cli import shared_home
+from tests.support.daemons import free_ports, kill_group, running
 from tests.support.engines import image_of
 from tests.support.tools import test_cache
 
@@ -53,26 +51,16 @@ class Server:
         return f"grpc://127.0.0.1:{self.port}"
 
     def kill(self):
-        with suppress(ProcessLookupError):
-            os.killpg(self.process.pid, signal.SIGKILL)
-        self.process.wait()
+        kill_group(self.process)
 
 
 @contextmanager
 def cache_server(folder, *options, env=None):
-    port = free_port()
+    (port,) = free_ports(1)
     folder.mkdir(parents=True)
     command = [programs() / "buildbox-casd", f"--bind=127.0.0.1:{port}", "--reserved=1M", *options, folder]
-    with (folder / "log").open("wb") as log:
-        process = subprocess.Popen(command, stdout=log, stderr=log, env=env, start_new_session=True)
-    server = Server(port, process)
-    try:
-        while not _listens(port):
-            assert process.poll() is None, (folder / "log").read_text()
-            time.sleep(0.05)
-        yield server
-    finally:
-        server.kill()
+    with running(command, folder / "log", lambda: _listens(port), env=env) as process:
+        yield Server(port, process)
 
 
 def executor(folder, mounts=None):

@@ -214,9 +214,3 @@ def relay(one, other):
                 if not (data := end.recv(1 << 16)):
                     return
                 (other if end is one else one).sendall(data)
-
-
-def free_port():
-    with socket.socket() as listener:
-        listener.bind(("127.0.0.1", 0))
-        return listener.getsockname()[1]

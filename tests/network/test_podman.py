@@ -12,7 +12,7 @@ import pytest
 
 from buildkit.context import Context
 from buildkit.home import Home
-from tests.network.debian_programs import blind_podman
+from tests.network.podman import blind_podman
 from tests.support.cli import Buildkit, home_with_toolchain, shared_home
 from tests.support.engines import image_of, need_engine
 from tests.support.tools import test_cache

@@ -11,14 +11,13 @@ import pytest
 from buildkit.engine.docker.api import connect
 from buildkit.engine.docker.image import ImageMaker
 from buildkit.errors import BuildError
-from tests.network.debian_programs import private_registry
 from tests.network.servers import Proxy, Site
 from tests.support.debian import minbase_image
 from tests.support.engines import discard_home
+from tests.support.registry import PASSWORD, USER, private_registry
 
 pytestmark = pytest.mark.acceptance
-LOGIN = {"username": "ada", "password": "registry-s3cr3t"}
-HTPASSWD = "ada:$2b$04$eNwDNHTLezzvraBWrkK3d.oDngT1RPwf80.LCmBtHpespvbzZAGKS\n"
+LOGIN = {"username": USER, "password": PASSWORD}
 # Debian's own downloader, as in `apt-get install`.
 SETUP = "/usr/lib/apt/apt-helper -o APT::Sandbox::User=root download-file {} /fetched"
 
@@ -41,7 +40,7 @@ def test_docker_login_opens_the_registry_and_no_login_reaches_the_image(
 ):
     base, api = minbase_image(), connect()
     context = request.getfixturevalue("context_with")
-    registry = serve(private_registry(tmp_path / "registry", HTPASSWD))
+    registry = serve(private_registry(tmp_path))
     name = f"{registry}/company/base:1"
     api.tag(base, *name.rsplit(":", 1))
     assert "error" not in api.push(name, auth_config=LOGIN)
@@ -66,9 +65,8 @@ def test_docker_login_opens_the_registry_and_no_login_reaches_the_image(
         tag, prepared = ImageMaker(context, connect(), image).make()
         assert prepared.base_image_id == api.inspect_image(base)["Id"]
         assert site.asked_for("/tool")
-        assert (
-            b"s3cr3t" not in subprocess.run(["docker", "save", tag], capture_output=True, check=True).stdout
-        )
+        saved = subprocess.run(["docker", "save", tag], capture_output=True, check=True).stdout
+        assert b"s3cr3t" not in saved and PASSWORD.encode() not in saved
     finally:
         discard_home(context.home.path)
         subprocess.run(["docker", "rmi", name], capture_output=True)

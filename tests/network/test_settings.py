@@ -9,9 +9,9 @@ from cryptography.hazmat.primitives.serialization import Encoding, pkcs7
 from hypothesis import given
 from hypothesis import strategies as st
 
-from buildkit.credentials import Login, netrc_logins, split_login
+from buildkit.credentials import Login, netrc_logins, redact, split_login
 from buildkit.errors import InputError
-from buildkit.settings import Settings, config_path, load_settings, redact
+from buildkit.settings import Settings, config_path, load_settings
 from buildkit.trust import as_pem, authorities
 
 pytestmark = pytest.mark.usefixtures("own_network")

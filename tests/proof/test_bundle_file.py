@@ -17,9 +17,11 @@ from buildkit.context import Context
 from buildkit.errors import InputError
 from buildkit.home import Home
 from buildkit.report import Reporter
+from buildkit.runner.log import keeping_log
 from buildkit.runner.rebuild.bundle import manifest_in, unpack
 from buildkit.runner.rebuild.bundle_file import reading_bundle, writing_bundle
 from buildkit.runner.rebuild.fetched import fetched_entries
+from buildkit.runner.rebuild.replay import Places, Replay
 from buildkit.runner.record.manifest import TreeRecord
 from buildkit.source.store import Store
 from tests.proof.manifests import changed, manifest_of, recipe_of
@@ -186,3 +188,21 @@ def test_bazels_downloads_stay_in_their_folders(members):
     assert len(list(fetched_entries(tar_of(*sound)))) == 2
     with pytest.raises(tarfile.TarError):
         list(fetched_entries(tar_of(*members, *sound)))
+
+
+def test_a_lock_needs_the_packages_of_its_own_profile(tmp_path):
+    """A profile that takes clang from its base image locks no compiler."""
+
+    def engine_for(recipe):
+        manifest = manifest_of(write_wheel(tmp_path, {}), recipe=recipe)
+        with (
+            keeping_log(Context(Home(tmp_path / "home")), "test") as (context, log),
+            Replay(context, log, manifest, Places(tmp_path), "sandbox", None, "verify") as replay,
+        ):
+            return replay.engine.name
+
+    ubuntu = recipe_of("rtx5090-tf-ubuntu")
+    assert "toolchain" not in ubuntu.lock.environments
+    assert engine_for(ubuntu) == "sandbox"
+    with pytest.raises(InputError, match="no `toolchain` packages"):
+        engine_for(changed(recipe_of("rtx5090-tf"), lock=ubuntu.lock))

@@ -62,9 +62,8 @@ def _progress_bar() -> Iterator[Progress | None]:
 
 def _print_verdict(audited: Audit, gpu: Gpu) -> None:
     judgement = audited.judge(gpu)
-    card = gpu.arch if gpu.name == gpu.arch else f"{gpu.name} ({gpu.arch})"
     verdict = click.style(judgement.verdict, fg=_COLOURS.get(judgement.verdict), bold=True)
-    click.echo(f"{verdict} on {card}\n{judgement.reason}")
+    click.echo(f"{verdict} on {gpu.label}\n{judgement.reason}")
     if not gpu.verified:
         click.echo(f"What buildkit's GPU table says of {gpu.name} is not confirmed.")
     if audited.modules:
@@ -101,7 +100,7 @@ def _print_generations(audited: Audit) -> None:
 
 
 def _print_needs(audited: Audit) -> None:
-    from buildkit.wheel.contents import printable
+    from buildkit.wording import printable
 
     report = audited.report()
     facts = {
@@ -120,7 +119,7 @@ def _print_table(headings: Sequence[str], rows: Iterable[Sequence[str | int]]) -
     from rich.table import Column, Table
     from rich.text import Text
 
-    from buildkit.wheel.contents import printable
+    from buildkit.wording import printable
 
     columns = (
         Column(name, justify="right" if name in _COUNTS else "left", overflow="fold") for name in headings

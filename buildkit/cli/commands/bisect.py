@@ -83,7 +83,7 @@ def command(
 
 
 def _print(culprits: list["Culprit"], hunt: "Hunt", choice: options.ProfileChoice) -> None:
-    from buildkit.nightly.markup import printable
+    from buildkit.wording import printable
 
     if len(culprits) == 1:
         click.secho("first bad commit:", fg="green", bold=True)
@@ -104,7 +104,7 @@ def _print(culprits: list["Culprit"], hunt: "Hunt", choice: options.ProfileChoic
 
 
 def _command_for(culprit: "Culprit", hunt: "Hunt", choice: options.ProfileChoice) -> str:
-    from buildkit.settings import redact
+    from buildkit.credentials import redact
 
     words = ["buildkit", "build" if hunt.tests is None else "test", choice.name]
     given = [("--python", choice.python), ("--gpu", choice.gpu)]

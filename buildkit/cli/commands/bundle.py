@@ -4,19 +4,19 @@ import click
 
 from buildkit.cli.output import json_option, print_json
 from buildkit.cli.replaying import FILE, logged, place_options, places_of
-from buildkit.cli.running import RunChoice, run_options
+from buildkit.cli.running import RunChoice, local_run_options
 
 
 @click.command("bundle")
 @click.argument("manifest", type=FILE)
 @place_options
 @click.option("--out", type=FILE, metavar="FILE", help="By default NAME.bundle, beside the manifest.")
-@run_options
+@local_run_options
 @json_option
 def command(
     manifest: Path, source: str | None, pins: tuple[str, ...], out: Path | None, how: RunChoice, as_json: bool
 ) -> None:
-    """Pack every input of a build into one file, to rebuild it offline.
+    """Pack a build's inputs into one file, to rebuild it offline.
 
     It holds the manifest, the toolchain, the source, the pins and what Bazel downloads, but not the packages
     that the smoke test installs. `buildkit verify FILE` rebuilds from it.
@@ -27,7 +27,7 @@ def command(
     from buildkit.runner.rebuild.bundle import bundle
     from buildkit.runner.record.manifest import read_manifest
 
-    places = places_of(manifest, source, pins, how)
+    places = places_of(manifest, source, pins)
     name = f"{manifest.name.removesuffix('.json').removesuffix('.manifest')}.bundle"
     out = out / name if out and out.is_dir() else out or manifest.with_name(name)
     with logged(how.context(), "bundle", as_json) as (context, log):

@@ -10,7 +10,7 @@ from buildkit.errors import InputError
 @options.profile_argument()
 @json_option
 def command(choice: options.ProfileChoice, as_json: bool) -> None:
-    """Find what would make a profile fail, without downloading anything.
+    """Find what would make a profile fail, without any download.
 
     Exits 2 on an error, and 0 if there are only warnings.
     """

@@ -10,7 +10,7 @@ from buildkit.errors import MachineError
 @options.profile_argument(required=False)
 @json_option
 def command(choice: options.ProfileChoice | None, as_json: bool) -> None:
-    """Say whether this machine is ready to build, with the fix for what is not.
+    """Say whether this machine is ready to build, and what to fix.
 
     Without PROFILE, it is measured against a TensorFlow GPU build. Exits 3 if it cannot build at all.
     """

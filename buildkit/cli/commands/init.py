@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     "--framework",
     type=click.Choice(["tensorflow", "jax"], case_sensitive=False),
     default="tensorflow",
-    show_default=True,
+    help="What to build (default tensorflow).",
 )
 @click.option("--gpu", metavar="GPU", help="A card, an architecture, or `none`. By default, this machine's.")
 @click.option("--python", metavar="VERSION", help="By default, the Python on your PATH.")
@@ -27,7 +27,10 @@ if TYPE_CHECKING:
 def command(
     name: str | None, framework: str, gpu: str | None, python: str | None, force: bool, as_json: bool
 ) -> None:
-    """Write ./profiles/NAME.yaml for the GPU in this machine, or for --gpu."""
+    """Write a profile for the GPU in this machine, or for --gpu.
+
+    It goes to ./profiles/NAME.yaml. By default, NAME is made from the card and the framework.
+    """
     from buildkit.check.starter import make_starter
     from buildkit.files import write_text
 

@@ -14,15 +14,8 @@ if TYPE_CHECKING:
 
 
 @click.command("nightly")
-@click.argument(
-    "profiles", metavar="PROFILE...", nargs=-1, required=True, shell_complete=options.complete_profile
-)
+@options.matrix_arguments
 @click.option("--out", type=options.FOLDER, required=True, metavar="DIR", help="The folder to serve or sync.")
-@click.option(
-    "--python", "pythons", multiple=True, metavar="VERSION", help="Build for this Python; repeat it."
-)
-@click.option("--gpu", "gpus", multiple=True, metavar="GPU", help="Build for this GPU; repeat it.")
-@options.set_option
 @click.option(
     "--keep",
     type=click.IntRange(1),
@@ -35,18 +28,15 @@ if TYPE_CHECKING:
 @run_options
 @json_option
 def command(
-    profiles: tuple[str, ...],
+    matrix: options.MatrixChoice,
     out: Path,
-    pythons: tuple[str, ...],
-    gpus: tuple[str, ...],
-    settings: tuple[str, ...],
     keep: int,
     gate: bool,
     force: bool,
     how: RunChoice,
     as_json: bool,
 ) -> None:
-    """Build what has moved upstream, and publish it to an index for pip.
+    """Build what has moved upstream, and publish it for pip.
 
     Follows the `track` branch of each profile and of its pins. Wheels that pass go to DIR/TARGET/simple/,
     and DIR/index.html shows how the nights went. Exits 1 if any build failed.
@@ -56,8 +46,8 @@ def command(
     from buildkit.nightly.night import run_night
     from buildkit.nightly.reports import PAGE
 
-    settings += ("test.gate=true",) * gate
-    cells = expand(profiles, settings, _listed(pythons), _listed(gpus))
+    settings = matrix.settings + ("test.gate=true",) * gate
+    cells = expand(matrix.profiles, settings, matrix.pythons, matrix.gpus)
     with how.context() as context:
         entries = run_night(context, cells, NightOptions(out, keep, force, how.engine, how.jobs))
     failed = [entry for entry in entries if entry.failure]
@@ -72,10 +62,6 @@ def command(
             _print_entry(entry, out)
         click.echo(f"status page: {out / PAGE}")
     click.get_current_context().exit(1 if failed else 0)
-
-
-def _listed(values: tuple[str, ...]) -> list[str]:
-    return [item.strip() for value in values for item in value.split(",") if item.strip()]
 
 
 def _print_failure(entry: "Entry", out: Path) -> None:

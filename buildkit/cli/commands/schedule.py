@@ -63,10 +63,10 @@ def command(
     out: Path | None,
     as_json: bool,
 ) -> None:
-    """Write a Kubernetes CronJob, a GitHub workflow or a systemd timer for `nightly`.
+    """Write the files that run `nightly` at set times.
 
-    An image holds one toolchain. For several Pythons put {python} in --image, as for `buildkit image`, and
-    each gets a job; {profile} and {gpu} work the same way.
+    They are a Kubernetes CronJob, a GitHub workflow or a systemd timer. An image holds one toolchain, so for
+    several Pythons put {python} in --image, and each gets a job; {profile} and {gpu} work the same way.
     """
     from buildkit.nightly.jobs.cron import parse_cron
     from buildkit.nightly.jobs.matrix import load_cells

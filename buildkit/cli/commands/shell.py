@@ -1,7 +1,6 @@
 import sys
 import tempfile
-from contextlib import ExitStack, closing
-from dataclasses import replace
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -40,7 +39,7 @@ def command(
     shell, but no build uses them until that set is listed in `patches`. The exit code is the shell's own.
     """
     from buildkit.engine.terminal import Console
-    from buildkit.runner.log import BuildLog
+    from buildkit.runner.log import keeping_log
     from buildkit.runner.mending import mending_sources
     from buildkit.runner.resolve import resolve
     from buildkit.runner.session import Session
@@ -55,12 +54,8 @@ def command(
     loaded = choice.load()
     console = Console(0, 2 if as_json else 1, 2)
     with ExitStack() as held:
-        with how.context() as context:
-            held.enter_context(context.home.in_use())
-            log = held.enter_context(
-                closing(BuildLog(context.home, f"{loaded.name}-shell", context.reporter))
-            )
-            context = replace(context, reporter=log)
+        with how.context() as shown:
+            context, log = held.enter_context(keeping_log(shown, f"{loaded.name}-shell"))
 
             def open_shell() -> Shell:
                 recipe, dist = resolve(loaded, context), Path.cwd() / "dist"
@@ -106,7 +101,7 @@ def _edit(name: str, content: bytes) -> bytes:
 
 
 def _report(edits: "Edits", save: Path | None) -> None:
-    from buildkit.runner.workspace.edits import some_of
+    from buildkit.wording import some_of
 
     for warning in edits.warnings:
         click.secho(f"warning: {warning}", fg="yellow", err=True)

@@ -13,7 +13,7 @@ def command(choice: options.ProfileChoice, as_json: bool) -> None:
 
     import yaml
 
-    from buildkit.settings import redact
+    from buildkit.credentials import redact
 
     profile = choice.load().profile
     if as_json:

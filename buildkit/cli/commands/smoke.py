@@ -26,10 +26,10 @@ def command(
     verbose: bool,
     as_json: bool,
 ) -> None:
-    """Install and try a build on this machine's own GPU, outside any container.
+    """Install and try a build on this machine's own GPU.
 
     MANIFEST is a build's NAME.manifest.json, with its wheels beside it. They go into a scratch environment,
-    so none of your own is changed. Exits 1 if the script fails or never uses the GPU, and 3 if there is none.
+    outside any container. Exits 1 if the script fails or never uses the GPU, and 3 if there is none.
     """
     from collections.abc import Iterator
     from contextlib import contextmanager

@@ -19,7 +19,9 @@ _COLOURS = {"new": "red", "failed": "red", "fixed": "green", "recovered": "green
 
 @click.command("test")
 @options.profile_argument()
-@click.option("--target", "targets", multiple=True, metavar="TARGET", help="Run only these tests; repeat it.")
+@click.option(
+    "--target", "targets", multiple=True, metavar="TARGET", help="Run only these tests. Repeatable."
+)
 @click.option(
     "--nightly",
     "folder",
@@ -43,22 +45,22 @@ def command(
     junit: Path | None,
     as_json: bool,
 ) -> None:
-    """Run the source's own Bazel tests, on this machine's GPUs if it has any.
+    """Run the source's own Bazel tests.
 
-    The profile's `test` section chooses them. A test that passes on a rerun is flaky, not failed.
-    Exits 1 if a test fails that is not in quarantine.
+    The profile's `test` section chooses them, and they get this machine's GPUs if it has any. A test that
+    passes on a rerun is flaky, not failed. Exits 1 if a test fails that is not in quarantine.
     """
+    from buildkit.files import require_writable
     from buildkit.nightly import baseline
     from buildkit.nightly.reports import write_test_results
     from buildkit.nightly.testing.run import run_tests
     from buildkit.nightly.testing.suite import checked_targets
     from buildkit.nightly.testing.verdicts import judge
-    from buildkit.runner.build import check_out
     from buildkit.runner.resolve import resolve
 
     loaded, only = choice.load(), checked_targets(targets, "--target")
     if junit:
-        check_out(junit.parent)
+        require_writable(junit.parent, "--junit")
     with how.context() as context:
         before = baseline.last_tests(baseline.nights_of(context.home, loaded, choice.gpu, folder))
         before = before or baseline.last_own_run(context.home, loaded)

@@ -6,7 +6,7 @@ import click
 from buildkit.cli import options
 from buildkit.cli.output import json_option, print_json
 from buildkit.cli.replaying import FILE, logged, place_options, places_of
-from buildkit.cli.running import RunChoice, run_options
+from buildkit.cli.running import RunChoice, local_run_options
 
 if TYPE_CHECKING:
     from buildkit.runner.rebuild.verify import Verification
@@ -30,7 +30,7 @@ _MEANINGS = {
 @click.option(
     "--out", type=options.FOLDER, metavar="DIR", help="Keep the wheels here, if they are confirmed."
 )
-@run_options
+@local_run_options
 @json_option
 def command(
     manifest: Path, source: str | None, pins: tuple[str, ...], out: Path | None, how: RunChoice, as_json: bool
@@ -42,7 +42,7 @@ def command(
     """
     from buildkit.runner.rebuild.verify import verify
 
-    places = places_of(manifest, source, pins, how)
+    places = places_of(manifest, source, pins)
     with logged(how.context(), "verify", as_json) as (context, log):
         result = verify(context, log, manifest, places, out, how.engine, how.jobs)
     if as_json:
@@ -53,7 +53,7 @@ def command(
 
 
 def _print(result: "Verification") -> None:
-    from buildkit.wheel.contents import printable
+    from buildkit.wording import printable
 
     colour = "green" if result.confirmed else "red"
     click.secho("verified" if result.confirmed else "not verified", fg=colour, bold=True)

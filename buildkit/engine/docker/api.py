@@ -2,9 +2,10 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import docker
 import requests
@@ -66,3 +67,9 @@ def daemon_errors(what: str) -> Iterator[None]:
         raise engine_failure(f"Docker could not {what}", str(error.explanation)) from None
     except (docker.errors.DockerException, requests.RequestException, StoreError, *TRANSPORT_ERRORS) as error:
         raise engine_failure(f"Docker could not {what}", str(error)) from None
+
+
+def problem_in(item: Mapping[str, Any]) -> str | None:
+    """A build, a pull or a push reports its failure as an item of its stream."""
+    problem: str | None = item.get("errorDetail", {}).get("message") or item.get("error")
+    return problem

@@ -9,13 +9,13 @@ from typing import Any
 import docker
 
 from buildkit.context import Context, PassingError
+from buildkit.credentials import redact
 from buildkit.engine.base import Prepared, engine_failure
-from buildkit.engine.docker.api import HOME_LABEL, IMAGE_LABEL
+from buildkit.engine.docker.api import HOME_LABEL, IMAGE_LABEL, problem_in
 from buildkit.engine.docker.link import Link
 from buildkit.errors import BuildError, MachineError
 from buildkit.files import fingerprint
 from buildkit.profile import paths
-from buildkit.settings import redact
 from buildkit.tarstream import Entry, entries_at, write_tar
 from buildkit.toolchain.image import Image
 from buildkit.toolchain.seal import sound_installation
@@ -107,13 +107,13 @@ class ImageMaker:
         return str(self._id_of(tag))
 
     def _follow(self, stream: Iterable[dict[str, Any]]) -> str | None:
-        """Failures arrive as items of the stream. Returns the first, with the lines before it."""
+        """Returns the first failure, with the lines before it."""
         last: deque[str] = deque(maxlen=6)
         for item in stream:
             for line in _lines_of(item):
                 self.context.reporter.output(line)
                 last.append(line)
-            if problem := item.get("errorDetail", {}).get("message") or item.get("error"):
+            if problem := problem_in(item):
                 return redact("\n  ".join([problem.strip(), *last]))
         return None
 

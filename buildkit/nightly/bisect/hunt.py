@@ -10,6 +10,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from buildkit.context import Context
+from buildkit.credentials import redact
 from buildkit.errors import BuildkitError, InputError, MachineError
 from buildkit.nightly.bisect.ends import Ends
 from buildkit.nightly.bisect.search import Suspect, Verdict, first_bad
@@ -22,7 +23,6 @@ from buildkit.profile.load import LoadedProfile
 from buildkit.profile.recipe import Recipe
 from buildkit.runner.build import Options, build
 from buildkit.runner.resolve import resolve
-from buildkit.settings import redact
 
 
 @dataclass(frozen=True)
@@ -137,7 +137,7 @@ class Hunt:
         return seen, False
 
     def _build(self, context: Context, watcher: StageWatcher, recipe: Recipe, until: str | None) -> Sighting:
-        staging = context.home.path / "staging"
+        staging = context.home.staging
         staging.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix="bisect-", dir=staging) as out:
             options = Options(Path(out), self.options.engine, until, self.options.jobs, self.options.restart)

@@ -1,6 +1,5 @@
 """Takes an image out of the daemon: to a registry, or to a file."""
 
-import os
 import re
 from pathlib import Path
 
@@ -9,10 +8,10 @@ from docker.auth import resolve_repository_name
 from docker.utils import parse_repository_tag
 
 from buildkit.context import Context, PassingError
-from buildkit.engine.docker.api import daemon_errors
+from buildkit.credentials import redact
+from buildkit.engine.docker.api import daemon_errors, problem_in
 from buildkit.errors import InputError, MachineError
-from buildkit.files import CHUNK, replacing
-from buildkit.settings import redact
+from buildkit.files import CHUNK, obstacle_to_writing, replacing
 
 _DENIED = re.compile("denied|unauthori[sz]ed|no basic auth|authentication required|forbidden", re.IGNORECASE)
 _UNTRUSTED = re.compile("x509|certificate|HTTP response to HTTPS client")
@@ -29,8 +28,7 @@ def check_pushable(name: str) -> None:
 
 
 def check_exportable(path: Path) -> None:
-    folder = next(folder for folder in path.parents if os.path.lexists(folder))
-    if path.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK | os.X_OK):
+    if path.is_dir() or obstacle_to_writing(path.parent):
         raise InputError(f"Cannot write the image to {path}.", "Give --export a file in a writable folder.")
 
 
@@ -57,7 +55,7 @@ def _push(context: Context, api: docker.APIClient, name: str) -> str:
     (repository, tag), digest = _split(name), None
     with daemon_errors("push the image"):
         for item in api.push(repository, tag, stream=True, decode=True):
-            if problem := item.get("errorDetail", {}).get("message") or item.get("error"):
+            if problem := problem_in(item):
                 raise _failure(name, redact(problem))
             status = item.get("status", "")
             if not item.get("progressDetail"):

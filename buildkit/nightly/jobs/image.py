@@ -11,7 +11,7 @@ import docker
 
 from buildkit.context import Context
 from buildkit.engine.base import engine_failure
-from buildkit.engine.docker.api import HOME_LABEL, IMAGE_LABEL, connect, daemon_errors
+from buildkit.engine.docker.api import HOME_LABEL, IMAGE_LABEL, connect, daemon_errors, problem_in
 from buildkit.engine.docker.image import ImageMaker
 from buildkit.errors import InputError, MachineError
 from buildkit.home import Home
@@ -206,6 +206,6 @@ def _build(context: Context, api: docker.APIClient, tar: Iterator[bytes], name: 
         for item in stream:
             if line := item.get("stream", "").strip():
                 context.reporter.output(line)
-            if problem := item.get("errorDetail", {}).get("message") or item.get("error"):
+            if problem := problem_in(item):
                 raise engine_failure("Docker could not build the job's image", problem)
         return str(api.inspect_image(name)["Id"])  # type: ignore[no-untyped-call]

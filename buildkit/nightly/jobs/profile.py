@@ -10,13 +10,13 @@ from typing import IO, Any
 import yaml
 
 from buildkit.context import Context
+from buildkit.credentials import redact
 from buildkit.errors import InputError
 from buildkit.files import CHUNK, copy_file, write_text
 from buildkit.profile.lock import write_lock
 from buildkit.profile.model import Profile
 from buildkit.profile.patchset import MANIFEST, PatchManifest, PatchSet
 from buildkit.profile.recipe import Recipe
-from buildkit.settings import redact
 from buildkit.source.folder import import_folder
 from buildkit.source.store import git_environment, run_git
 

@@ -13,11 +13,12 @@ from packaging.utils import canonicalize_name
 
 import buildkit
 from buildkit.context import Context, PassingError
+from buildkit.credentials import redact
 from buildkit.errors import MachineError
 from buildkit.files import fingerprint, remove, replacing
 from buildkit.nightly.jobs.layout import RUNNER
 from buildkit.profile.lock import Environment, read_lock
-from buildkit.settings import config_path, redact
+from buildkit.settings import config_path
 from buildkit.shipped import in_checkout, shipped
 from buildkit.source.folder import import_folder
 from buildkit.tarstream import Entry

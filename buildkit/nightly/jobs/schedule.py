@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
 
+from buildkit.credentials import redact
 from buildkit.errors import InputError
 from buildkit.files import fingerprint, write_text
 from buildkit.hardware import find_gpu
@@ -22,7 +23,6 @@ from buildkit.profile.load import load_profile
 from buildkit.runner.locking import is_shipped
 from buildkit.runner.resources import GIB, MIB
 from buildkit.runner.upkeep.machine import needs_of
-from buildkit.settings import redact
 
 MARK = "# Rendered by buildkit"
 _LONGEST_NAME = 52  # of a CronJob

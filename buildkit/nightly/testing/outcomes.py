@@ -1,12 +1,13 @@
 """Each test's outcome, from Bazel's build events."""
 
-import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
-_WANTED = tuple(b'{"id":{"%s"' % kind for kind in (b"testSummary", b"targetConfigured", b"targetCompleted"))
+from buildkit.runner.bazel.events import events_of
+
+_KINDS = ("testSummary", "targetConfigured", "targetCompleted")
 Status = Literal["passed", "flaky", "failed", "timed-out", "not-built", "not-run"]
 _STATUSES: dict[str, Status] = {
     "PASSED": "passed",
@@ -47,10 +48,7 @@ def read_outcomes(lines: Iterable[bytes]) -> list[Outcome]:
     """A test that Bazel took up but never reported on has not run. One that it found unsuited is left out."""
     outcomes: dict[str, Outcome] = {}
     unsuited = set()
-    for line in lines:
-        if not (line.startswith(_WANTED) and line.endswith(b"\n")):  # a crash can cut the last line
-            continue
-        event = json.loads(line)
+    for event in events_of(_KINDS, lines):
         (identity,) = event["id"].values()
         target = canonical(identity["label"])
         if "testSize" in event.get("configured", {}):

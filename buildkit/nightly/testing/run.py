@@ -1,18 +1,17 @@
 """Runs a recipe's Bazel tests in the workspace that builds it."""
 
 from collections.abc import Callable, Sequence
-from contextlib import closing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from buildkit.context import Context
 from buildkit.engine.gpu import can_pass_in
-from buildkit.errors import BuildError, BuildkitError, from_os_error
+from buildkit.errors import BuildError, BuildkitError
 from buildkit.nightly.testing.outcomes import Outcome, read_outcomes
 from buildkit.nightly.testing.suite import Suite, suite_of
 from buildkit.profile.recipe import Recipe
-from buildkit.runner.bazel.calls import EVENTS
-from buildkit.runner.log import BuildLog
+from buildkit.runner.bazel.events import event_lines
+from buildkit.runner.log import keeping_log
 from buildkit.runner.session import Session
 from buildkit.runner.steps import StepError
 
@@ -37,17 +36,13 @@ def run_tests(
     leave_out: Sequence[Path] = (),
     only: Sequence[str] = (),
 ) -> Run:
-    with context.home.in_use(), closing(BuildLog(context.home, f"{name}-test", context.reporter)) as log:
-        context = replace(context, reporter=log)
+    with keeping_log(context, f"{name}-test") as (context, log):
         try:
             log.stage("check")
             with Session(context, get_recipe(context), log, engine, jobs, leave_out) as session:
                 return _run(session, only)
         except (BuildkitError, OSError) as failure:
-            error = failure if isinstance(failure, BuildkitError) else from_os_error(failure)
-            with suppress(OSError):  # the disk may be what failed
-                log.write(error.message, "buildkit: error: ")
-            return Run(log.path, error=error)
+            return Run(log.path, error=log.failed(failure))
 
 
 def _run(session: Session, only: Sequence[str]) -> Run:
@@ -94,4 +89,4 @@ def _test(session: Session, suite: Suite, gpu: str | None) -> list[Outcome]:
 
 
 def _outcomes(session: Session) -> list[Outcome]:
-    return read_outcomes(line for _, file in session.steps.workspace.files(EVENTS) for line in file)
+    return read_outcomes(event_lines(session.steps.workspace))

@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib import resources
-
-import yaml
+from pathlib import Path
 
 from buildkit.profile.document import Document
 from buildkit.profile.model import Profile, Tests
+from buildkit.tables import read_table
 
 
 @dataclass(frozen=True)
@@ -22,7 +21,7 @@ class Suite:
 
 def suite_of(profile: Profile, gpu: str | None, only: Sequence[str] = ()) -> Suite:
     """`gpu` is the vendor of the GPUs that the tests get. `only` replaces the targets."""
-    data = yaml.safe_load(resources.files(__package__).joinpath("suites.yaml").read_bytes())
+    data = read_table(Path(__file__).with_name("suites.yaml"))
     suites, own = data[profile.framework], profile.test
     upstream = suites["any"] | suites.get(gpu or "cpu", {})
     targets = _narrowed(_narrowed(upstream["targets"], own.targets), only)

@@ -9,6 +9,7 @@ from buildkit.errors import BuildError
 from buildkit.nightly.testing.outcomes import Outcome, canonical
 from buildkit.profile.fields import Frozen
 from buildkit.profile.model import Quarantined
+from buildkit.wording import some_of
 
 _TESTS_NAMED = 5
 Verdict = Literal["new", "failed", "quarantined", "flaky", "recovered", "fixed"]
@@ -67,9 +68,8 @@ class Report(Frozen):
         names = [finding.target for finding in self.failures]
         if not names:
             return None
-        more = f" and {len(names) - _TESTS_NAMED:,} more" if len(names) > _TESTS_NAMED else ""
         return BuildError(
-            f"{len(names):,} of {self.total:,} tests failed: {', '.join(names[:_TESTS_NAMED])}{more}.",
+            f"{len(names):,} of {self.total:,} tests failed: {some_of(names, _TESTS_NAMED)}.",
             f"Find the commit with `buildkit bisect {profile}`, or list the test in `test.quarantine`.",
             "test",
         )

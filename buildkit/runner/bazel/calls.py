@@ -14,7 +14,7 @@ from buildkit.profile import paths
 from buildkit.profile.fields import bytes_in
 from buildkit.render import CONFIG
 from buildkit.runner.access.grant import BAZEL_LOGS, INBOX, Access, grant_access, grant_trust
-from buildkit.runner.bazel.events import Events
+from buildkit.runner.bazel.events import EVENTS, Events, event_lines
 from buildkit.runner.bazel.sharing import (
     WORKER_CHECK,
     RemoteFailedError,
@@ -26,7 +26,6 @@ from buildkit.runner.resources import MIB
 from buildkit.runner.steps import Steps
 from buildkit.runner.workspace.sync import State
 
-EVENTS = f"{paths.WORK}/events.json"
 ACTION_CACHE = f"{paths.CACHE}/actions"
 DOWNLOAD_CACHE = f"{paths.CACHE}/downloads"
 _EXTERNAL = f"{paths.OUTPUT_BASE}/external"
@@ -194,7 +193,7 @@ class Bazel:
                 self._sharing.watch(line)
 
         ended = steps.run(step, watch)
-        events = Events.read(line for _, file in steps.workspace.files(EVENTS) for line in file)
+        events = Events.read(event_lines(steps.workspace))
         self.executed += events.executed
         self.cache_hits += events.cache_hits
         if ended.outcome.exit_code in good_exits:

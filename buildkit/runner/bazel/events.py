@@ -6,12 +6,24 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-# The other events repeat the log, which can be gigabytes, or hold the environment.
-_WANTED = tuple(
-    b'{"id":{"%s"' % kind
-    for kind in (b"namedSet", b"targetCompleted", b"actionCompleted", b"buildFinished", b"buildMetrics")
-)
+from buildkit.engine.base import Workspace
+from buildkit.profile import paths
+
+EVENTS = f"{paths.WORK}/events.json"
+_KINDS = ("namedSet", "targetCompleted", "actionCompleted", "buildFinished", "buildMetrics")
 _NOT_RUN = ("total", "internal")
+
+
+def event_lines(workspace: Workspace) -> Iterator[bytes]:
+    """Those of the last Bazel command."""
+    return (line for _, file in workspace.files(EVENTS) for line in file)
+
+
+def events_of(kinds: Iterable[str], lines: Iterable[bytes]) -> Iterator[dict[str, Any]]:
+    """No other is parsed: some repeat the log, which can be gigabytes, or hold the environment."""
+    starts = tuple(b'{"id":{"%s"' % kind.encode() for kind in kinds)
+    # A crash can cut the last line.
+    return (json.loads(line) for line in lines if line.startswith(starts) and line.endswith(b"\n"))
 
 
 @dataclass
@@ -26,9 +38,8 @@ class Events:
     @classmethod
     def read(cls, lines: Iterable[bytes]) -> "Events":
         events = cls()
-        for line in lines:
-            if line.startswith(_WANTED) and line.endswith(b"\n"):  # a crash can cut the last line
-                events._add(json.loads(line))
+        for event in events_of(_KINDS, lines):
+            events._add(event)
         return events
 
     def output_files(self) -> Iterator[str]:

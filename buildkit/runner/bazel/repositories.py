@@ -14,6 +14,7 @@ from dataclasses import dataclass
 
 from pydantic import TypeAdapter, ValidationError
 
+from buildkit.credentials import redact
 from buildkit.engine.base import in_work
 from buildkit.errors import MachineError
 from buildkit.profile import paths
@@ -21,7 +22,6 @@ from buildkit.profile.fields import Frozen
 from buildkit.runner.access.grant import Access
 from buildkit.runner.bazel.calls import Bazel
 from buildkit.runner.record.manifest import Archive
-from buildkit.settings import redact
 from buildkit.tarstream import Entry
 
 _FOLDER = f"{paths.WORK}/repositories"

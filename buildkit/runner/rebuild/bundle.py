@@ -11,8 +11,7 @@ from buildkit.context import Context
 from buildkit.download import Download, cached_path, download, download_all
 from buildkit.engine.base import Workspace
 from buildkit.errors import BuildError, BuildkitError, InputError
-from buildkit.files import remove, replacing, sha256_of
-from buildkit.runner.build import check_out
+from buildkit.files import remove, replacing, require_writable, sha256_of
 from buildkit.runner.log import BuildLog
 from buildkit.runner.rebuild.bundle_file import (
     BundleReader,
@@ -47,7 +46,7 @@ def bundle(
     """Returns the inputs that it cannot hold."""
     if out.exists() and (out.suffix == ".whl" or not is_bundle(out)):
         raise InputError(f"{out} exists, and is no bundle.", "Choose another --out.")
-    check_out(out.parent)
+    require_writable(out.parent, "--out")
     plan, lacks = manifest.recipe.plan, _what_no_bundle_holds(manifest)
     with Replay(context, log, manifest, places, engine, jobs, "bundle") as replay, replacing(out) as scratch:
         log.stage("source")
@@ -179,7 +178,7 @@ def _add_tree(writer: BundleWriter, tree: Tree) -> None:
 def _unpack_tree(context: Context, reader: BundleReader, tree: str) -> None:
     store, name = Store.of(context.home, f"bundle/{tree}"), f"trees/{tree}.pack"
     with store.opened(context.home):
-        if store.find("refs/buildkit/bundle"):
+        if store.kept("bundle"):
             return
         try:
             with store.start(
@@ -199,7 +198,7 @@ def _unpack_tree(context: Context, reader: BundleReader, tree: str) -> None:
             checks = (("rev-list", "--objects", "--quiet", tree), ("read-tree", tree))
             if git.returncode or any(store.attempt(*check).returncode for check in checks):
                 raise reader.damaged(f"{name} does not hold that tree, whole and with safe paths")
-            store.git("update-ref", "refs/buildkit/bundle", tree)
+            store.keep("bundle", tree)
         except BaseException:
             remove(store.path)
             raise

@@ -18,8 +18,8 @@ from buildkit.files import CHUNK
 from buildkit.profile.fields import Frozen, Sha256
 from buildkit.report import Reporter
 from buildkit.wheel.archive import BoundedFile
-from buildkit.wheel.contents import printable
 from buildkit.wheel.limits import Unreadable
+from buildkit.wording import printable
 
 BUNDLE_FORMAT = 1
 INDEX = "bundle.json"

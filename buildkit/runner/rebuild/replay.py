@@ -7,6 +7,7 @@ from pathlib import Path
 
 from buildkit import __version__
 from buildkit.context import Context
+from buildkit.credentials import redact
 from buildkit.engine.base import Engine
 from buildkit.errors import BuildError, InputError, MachineError
 from buildkit.files import fingerprint
@@ -18,17 +19,15 @@ from buildkit.runner.bazel.repositories import RecordingBazel
 from buildkit.runner.log import BuildLog, slug
 from buildkit.runner.record.manifest import Manifest, TreeRecord
 from buildkit.runner.session import Session
-from buildkit.runner.workspace.edits import some_of
 from buildkit.runner.workspace.sync import synchronise
-from buildkit.settings import redact
 from buildkit.shipped import shipped
 from buildkit.source.assemble import Inputs, Sources, assemble
 from buildkit.source.fetch import Fetched, fetch_source
 from buildkit.source.store import Store
 from buildkit.source.tree import Tree
-from buildkit.toolchain.specs import SANDBOX
+from buildkit.toolchain.specs import SANDBOX, prefix_specs
+from buildkit.wording import some_of
 
-_NEEDED = ("tools", "toolchain", "bazel", "python")
 # The profile's own flags may name a cache too.
 _NO_REMOTE_RESULTS = ("--remote_cache=", "--remote_executor=")
 _UNDER_WAY = f"{paths.WORK}/replaying"
@@ -105,7 +104,8 @@ class Replay(Session):
 
     @cached_property
     def engine(self) -> Engine:
-        if lacking := [name for name in _NEEDED if name not in self.recipe.lock.environments]:
+        needed = (*prefix_specs(self.recipe.profile), "bazel")
+        if lacking := [name for name in needed if name not in self.recipe.lock.environments]:
             raise InputError(
                 f"The manifest's lock has no `{lacking[0]}` packages.", "Use it as it was written."
             )

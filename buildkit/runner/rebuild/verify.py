@@ -8,8 +8,7 @@ from typing import Any, Literal
 
 from buildkit.context import Context
 from buildkit.errors import InputError
-from buildkit.files import copy_file, remove, replacing, sha256_of, write_text
-from buildkit.runner.build import check_out
+from buildkit.files import copy_file, remove, replacing, require_writable, sha256_of, write_text
 from buildkit.runner.collect import collect
 from buildkit.runner.log import BuildLog, slug
 from buildkit.runner.rebuild.bundle import manifest_in, restore_fetched, unpack
@@ -19,7 +18,7 @@ from buildkit.runner.rebuild.replay import Places, Replay
 from buildkit.runner.record.manifest import Manifest, WheelRecord, read_manifest
 from buildkit.runner.record.publish import MANIFEST, free_stem
 from buildkit.wheel.compare import Difference, differences, list_files
-from buildkit.wheel.contents import printable
+from buildkit.wording import printable
 
 Verdict = Literal["identical", "same-files", "unconfirmed", "differs", "replaced", "missing", "extra"]
 
@@ -68,15 +67,15 @@ def verify(
         reader = stack.enter_context(reading_bundle(path)) if is_bundle(path) else None
         manifest = manifest_in(reader) if reader else read_manifest(path)
         if out:
-            check_out(out)
+            require_writable(out, "--out")
         replay = stack.enter_context(Replay(context, log, manifest, places, engine, jobs, "verify"))
-        staging = context.home.path / "staging" / replay.workspace_name
+        staging = context.home.staging / replay.workspace_name
         rebuilt, actions_run, cache_hits = _rebuild(replay, reader, staging)
 
         wheels = tuple(compare(manifest, {wheel.name: wheel for wheel in rebuilt}, places.beside))
         kept = out
         if not _confirmed(wheels):
-            kept = context.home.path / "rejected" / replay.workspace_name
+            kept = context.home.rejected / replay.workspace_name
             with replacing(kept) as scratch:
                 staging.rename(scratch)
         elif out:

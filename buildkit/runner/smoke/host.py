@@ -41,7 +41,7 @@ def smoke_on_host(
         raise MachineError("The wheels are for Linux.", "Run this on the Linux machine that will use them.")
     card = None if options.cpu else _choose_gpu(log, manifest)
     trial = Trial(manifest.recipe, wheels, manifest.smoke.data, card)
-    staging = context.home.path / "staging"  # GPU libraries are gigabytes, too much for many a /tmp
+    staging = context.home.staging  # GPU libraries are gigabytes, too much for many a /tmp
     staging.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(dir=staging, prefix="smoke-") as scratch:
         host = _Host(context, log, trial, Path(scratch))

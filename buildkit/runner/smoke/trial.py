@@ -23,7 +23,7 @@ class Trial:
 
     @property
     def gpu(self) -> str | None:
-        return label(self.card) if self.card else None
+        return self.card.gpu.label if self.card else None
 
     @property
     def requirements(self) -> tuple[str, ...]:
@@ -68,20 +68,15 @@ class Trial:
         return replace(diagnosis, retry=False)
 
 
-def label(card: Card) -> str:
-    gpu = card.gpu
-    return gpu.arch if gpu.name == gpu.arch else f"{gpu.name} ({gpu.arch})"
-
-
 def why_unsuited(card: Card, recipe: Recipe) -> str | None:
     """Why a failure on this card would say nothing against the wheels."""
     profile, chip = recipe.profile, card.gpu.arch
     if profile.rocm and profile.rocm.override:
         chip = chip_of(chip).sibling or chip
     if not any(machine_code_runs(arch, chip) for arch in profile.archs):
-        return f"the wheels are for {', '.join(profile.archs)}, and this machine has {label(card)}"
+        return f"the wheels are for {', '.join(profile.archs)}, and this machine has {card.gpu.label}"
     if profile.cuda and card.newest_cuda and card.newest_cuda < int(profile.cuda.version.split(".")[0]):
-        return f"the driver of {label(card)} is too old for CUDA {profile.cuda.version}"
+        return f"the driver of {card.gpu.label} is too old for CUDA {profile.cuda.version}"
     return None
 
 

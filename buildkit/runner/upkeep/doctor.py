@@ -10,6 +10,7 @@ from pathlib import Path
 
 from buildkit.engine.capacity import Capacity, local_capacity
 from buildkit.errors import MachineError
+from buildkit.files import obstacle_to_writing
 from buildkit.home import Home
 from buildkit.profile.model import Profile
 from buildkit.runner.upkeep import machine
@@ -94,8 +95,7 @@ def _git() -> Finding:
 
 
 def _home(home: Home) -> Iterator[Finding]:
-    nearest = next(path for path in (home.path, *home.path.parents) if os.path.lexists(path))
-    if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
+    if obstacle_to_writing(home.path):
         fix = "Set BUILDKIT_HOME to a folder that you can write to."
         yield Finding("home", "error", f"Cannot write to buildkit's home, {home.path}.", fix)
 

@@ -13,13 +13,11 @@ from buildkit.engine.capacity import Capacity
 from buildkit.hardware import Gpu, vendor_of
 from buildkit.hardware.compatibility import machine_code_runs, portable_code_compiles
 from buildkit.hardware.detect import DetectedGpu, detect_gpus
-from buildkit.hardware.toolkits import read_table
 from buildkit.home import Home
-from buildkit.profile.fields import bytes_in
 from buildkit.profile.model import Profile
+from buildkit.runner.resources import GIB, MEMORY_A_JOB, usable
+from buildkit.tables import read_table
 
-GIB = 1 << 30
-_MEMORY_A_JOB = 2 * GIB
 # The kernel keeps part of what is installed, and a 16 GiB machine should count as one.
 _USABLE_SHARE = 0.93
 _TOO_LITTLE_FOR_ANY_BUILD = GIB
@@ -77,7 +75,7 @@ def needs_of(profile: Profile | None) -> Needs:
     """Without a profile, those of TensorFlow for CUDA."""
     framework, kind = "tensorflow", "cuda"
     if profile:
-        framework, kind = profile.framework, "cuda" if profile.cuda else "rocm" if profile.rocm else "cpu"
+        framework, kind = profile.framework, profile.vendor or "cpu"
     row: Mapping[str, str] = read_table(Path(__file__).with_name("needs.yaml"))[framework][kind]
     build = "this build" if profile else "a TensorFlow GPU build"
     return Needs(build, **{key: int(value) for key, value in row.items()})
@@ -100,11 +98,11 @@ def system(host: Host) -> Iterator[Finding]:
 
 
 def memory(needs: Needs, capacity: Capacity, host: Host, profile: Profile | None) -> Finding:
-    usable = _usable_memory(capacity, profile)
-    message = f"{usable / GIB:.1f} GiB of memory; {needs.build} needs about {needs.memory} GiB."
-    if usable >= needs.memory * GIB * _USABLE_SHARE:
+    available = _usable_memory(capacity, profile)
+    message = f"{available / GIB:.1f} GiB of memory; {needs.build} needs about {needs.memory} GiB."
+    if available >= needs.memory * GIB * _USABLE_SHARE:
         return Finding("memory", "ok", message)
-    if usable < capacity.memory:
+    if available < capacity.memory:
         fix = "Raise `resources.memory`."
     elif host.is_wsl or platform.system() == "Windows":
         fix = (
@@ -146,7 +144,8 @@ def free_space(needs: Needs, folder: Path, fix: str) -> Finding:
 def duration(needs: Needs, capacity: Capacity, profile: Profile | None) -> Iterator[Finding]:
     if not needs.core_hours:
         return
-    limits = [capacity.cpus, _usable_memory(capacity, profile) / _MEMORY_A_JOB]
+    memory_a_job = MEMORY_A_JOB[profile.framework if profile else "tensorflow"]
+    limits = [capacity.cpus, _usable_memory(capacity, profile) / memory_a_job]
     if profile:
         limits += filter(None, (profile.resources.jobs, profile.resources.cpus))
     jobs = max(1, round(min(limits)))
@@ -164,10 +163,9 @@ def cards(profile: Profile | None, detected: list[DetectedGpu]) -> list[Finding]
 
 def _card(profile: Profile | None, card: DetectedGpu) -> Finding:
     gpu = card.gpu
-    name = gpu.arch if gpu.name == gpu.arch else f"{gpu.name} ({gpu.arch})"
     archs = profile.archs if profile else ()
     if archs and not any(_suits(arch, gpu) for arch in archs):
-        message = f"Wheels for {', '.join(archs)} will not run on this machine's {name}."
+        message = f"Wheels for {', '.join(archs)} will not run on this machine's {gpu.label}."
         return Finding(
             "gpu", "warning", message, "If they are for this machine, add --gpu auto, or run `buildkit init`."
         )
@@ -179,7 +177,7 @@ def _card(profile: Profile | None, card: DetectedGpu) -> Finding:
         if gpu.override
         else ""
     )
-    return Finding("gpu", "ok", f"{name}{driver}.{override}")
+    return Finding("gpu", "ok", f"{gpu.label}{driver}.{override}")
 
 
 def _suits(arch: str, gpu: Gpu) -> bool:
@@ -191,5 +189,4 @@ def _suits(arch: str, gpu: Gpu) -> bool:
 
 
 def _usable_memory(capacity: Capacity, profile: Profile | None) -> int:
-    limit = profile.resources.memory if profile else None
-    return min(capacity.memory, bytes_in(limit)) if limit else capacity.memory
+    return (usable(profile, capacity) if profile else capacity).memory

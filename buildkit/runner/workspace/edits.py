@@ -18,6 +18,7 @@ from buildkit.runner.steps import Steps
 from buildkit.runner.workspace.sync import State, synchronise
 from buildkit.runner.workspace.touched import EXTERNAL, Touched, copies_of, find_touched
 from buildkit.source.tree import EMPTY_TREE, Tree
+from buildkit.wording import some_of
 
 # A binary patch is a quarter larger than its file.
 _LARGEST_FILE = MAX_FILE_BYTES // 2
@@ -101,10 +102,6 @@ def keep_edits(steps: Steps, workspace_name: str, state: State, trees: Mapping[s
         )
     unkept_edits_marker(home, workspace_name).unlink(missing_ok=True)
     return edits
-
-
-def some_of(names: Sequence[str]) -> str:
-    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if names[3:] else "")
 
 
 def _undo(workspace: Workspace, state: State, stale: Sequence[str]) -> None:
