@@ -2,12 +2,10 @@
 
 import re
 
+from buildkit.credentials import redact
 from buildkit.errors import InputError
 from buildkit.files import fingerprint
-from buildkit.settings import redact
-from buildkit.source.remote import Remote
-
-_EVERYTHING = ("+refs/heads/*:refs/remotes/all/*", "+refs/tags/*:refs/tags/*")
+from buildkit.source.remote import EVERY_REF, Remote
 
 
 def commit_with_history(remote: Remote, ref: str) -> str:
@@ -21,7 +19,7 @@ def commit_with_history(remote: Remote, ref: str) -> str:
         commit = None
         if remote.fetch(*deepen, f"+{ref}:{fetched}"):
             commit = store.find(f"{fetched}^{{commit}}")
-        elif re.fullmatch("[0-9a-f]{4,40}", ref) and remote.fetch(*deepen, *_EVERYTHING):
+        elif re.fullmatch("[0-9a-f]{4,40}", ref) and remote.fetch(*deepen, *EVERY_REF):
             commit = store.find(f"{ref}^{{commit}}")
         if commit is None:
             fix = "`git ls-remote` on that remote lists its branches and tags."

@@ -18,6 +18,7 @@ from typing import IO
 from buildkit.context import Context
 from buildkit.errors import InputError
 from buildkit.files import CHUNK
+from buildkit.home import Home
 from buildkit.source.store import Store
 from buildkit.source.tree import Tree
 from buildkit.tarstream import Entry
@@ -31,8 +32,12 @@ _PLAIN_DAMAGE = (EOFError, NotImplementedError, ValueError)
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
 
+def archive_store(home: Home, sha256: str) -> Store:
+    return Store.of(home, f"archive/{sha256}")
+
+
 def import_archive(context: Context, sha256: str, get_file: Callable[[], Path]) -> Tree:
-    store = Store.of(context.home, f"archive/{sha256}")
+    store = archive_store(context.home, sha256)
     with store.opened(context.home):
         tree = store.find(f"{_REF}^{{tree}}")
         if tree is None:

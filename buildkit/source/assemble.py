@@ -1,8 +1,10 @@
 """The trees that Bazel will see: the source and the pins, each with its patches."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
+
+from pydantic import TypeAdapter
 
 from buildkit import __version__
 from buildkit.context import Context
@@ -13,6 +15,7 @@ from buildkit.profile.recipe import Recipe
 from buildkit.source.declarations import Declaration, find_declarations, is_named
 from buildkit.source.fetch import Fetched, fetch_source, origin_of
 from buildkit.source.patching import PatchResult, apply_patch, apply_set
+from buildkit.source.starlark import STARLARK_FILES
 from buildkit.source.store import Store
 from buildkit.source.tree import Tree
 
@@ -52,37 +55,12 @@ def fetch_inputs(context: Context, recipe: Recipe, leave_out: Sequence[Path] = (
 
 
 def assemble(context: Context, recipe: Recipe, inputs: Inputs) -> Sources:
-    key = [
-        __version__,
-        [(fetched.tree.store.path.name, fetched.tree.id) for fetched in (inputs.main, *inputs.pins.values())],
-        recipe.model_dump(
-            mode="json", include={"patch_sets": True, "build_files": True, "profile": {"pins"}}
-        ),
-        recipe.lock.source.bzlmod,
-    ]
-    sources = _recall(context, key, inputs)
-    if sources is None:
-        sources = _Assembler(context, recipe, inputs).assemble()
-        trees = {folder: (tree.store.path.name, tree.id) for folder, tree in sources.by_folder.items()}
-        context.home.remember("sources", key, {"trees": trees, "patches": list(map(asdict, sources.patches))})
-    return sources
-
-
-def _recall(context: Context, key: object, inputs: Inputs) -> Sources | None:
-    memo = context.home.recall("sources", key)
-    if memo is None:
-        return None
-    trees = {
-        folder: Tree(Store(context.home.sources / store), id) for folder, (store, id) in memo["trees"].items()
-    }
-    if not all(tree.store.find(f"{tree.id}^{{tree}}") for tree in trees.values()):
-        return None
-    main = trees.pop("src")
-    pins = {folder.removeprefix("pins/"): tree for folder, tree in trees.items()}
-    return Sources(inputs, main, pins, tuple(PatchResult(**patch) for patch in memo["patches"]))
+    return _Assembler(context, recipe, inputs).assemble()
 
 
 class _Assembler:
+    """Each part is remembered by what it depends on, so that an edit to the source redoes no pin."""
+
     def __init__(self, context: Context, recipe: Recipe, inputs: Inputs) -> None:
         self.context = context
         self.recipe = recipe
@@ -90,10 +68,51 @@ class _Assembler:
         self.results: list[PatchResult] = []
 
     def assemble(self) -> Sources:
-        main = self._patched(self.inputs.main.tree, None)
-        declared = find_declarations(main, self.recipe.plan.pinned, self.recipe.lock.source.bzlmod)
-        pins = {name: self._pin(name, main, declared.get(name)) for name in self.recipe.plan.pinned}
+        recipe, fetched = self.recipe, self.inputs.main.tree
+        main = self._remembered(_key_of(fetched), lambda: {"": self._patched(fetched, None)})[""]
+        declared = self._declarations(main)
+        paths = [path for one in declared.values() for path in (*one.patches, *one.files.values())]
+        key = [
+            {name: _key_of(pin.tree) for name, pin in self.inputs.pins.items()},
+            recipe.model_dump(mode="json", include={"build_files": True, "profile": {"pins"}}),
+            {name: asdict(one) for name, one in declared.items()},
+            main.id_of_files(paths),
+        ]
+        pins = self._remembered(
+            key, lambda: {name: self._pin(name, main, declared.get(name)) for name in recipe.plan.pinned}
+        )
         return Sources(self.inputs, main, pins, tuple(self.results))
+
+    def _declarations(self, main: Tree) -> dict[str, Declaration]:
+        names, bzlmod, home = self.recipe.plan.pinned, self.recipe.lock.source.bzlmod, self.context.home
+        if not names:
+            return {}
+        key = [__version__, names, bzlmod, main.id_of_files(STARLARK_FILES, globs=True)]
+        adapter = TypeAdapter(dict[str, Declaration])
+        if (memo := home.recall("declarations", key)) is not None:
+            return adapter.validate_python(memo)
+        declared = find_declarations(main, names, bzlmod)
+        home.remember("declarations", key, adapter.dump_python(declared, mode="json"))
+        return declared
+
+    def _remembered(self, key: object, make: Callable[[], dict[str, Tree]]) -> dict[str, Tree]:
+        """Also repeats what `make` added to the results."""
+        home, first = self.context.home, len(self.results)
+        key = [__version__, key, self.recipe.model_dump(mode="json", include={"patch_sets"})]
+        if memo := home.recall("sources", key):
+            trees = {
+                name: Tree(Store(home.sources / store), id) for name, (store, id) in memo["trees"].items()
+            }
+            if all(tree.store.kept(f"trees/{tree.id}") for tree in trees.values()):
+                self.results += [PatchResult(**patch) for patch in memo["patches"]]
+                return trees
+        trees = make()
+        for tree in trees.values():
+            with tree.store.opened(home):
+                tree.store.keep(f"trees/{tree.id}", tree.id)
+        made = {name: _key_of(tree) for name, tree in trees.items()}
+        home.remember("sources", key, {"trees": made, "patches": list(map(asdict, self.results[first:]))})
+        return trees
 
     def _patched(self, tree: Tree, repository: str | None) -> Tree:
         for patch_set in self.recipe.patch_sets:
@@ -168,6 +187,10 @@ class _Assembler:
             message = f"{declared.file} gives `{name}` the file {path}, which is not in the source."
             raise BuildError(message, f"Set `pins.{name}.{switch}: false` to do without.", "patch")
         return content
+
+
+def _key_of(tree: Tree) -> tuple[str, str]:
+    return tree.store.path.name, tree.id
 
 
 def _refuse_to_lose_anything(name: str, pin: Pin, declared: Declaration) -> None:

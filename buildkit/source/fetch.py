@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from buildkit.context import Context
+from buildkit.credentials import redact
 from buildkit.errors import InputError
+from buildkit.files import fingerprint
 from buildkit.profile.model import Source
-from buildkit.settings import redact
-from buildkit.source.archive import import_archive
+from buildkit.source.archive import archive_store, import_archive
 from buildkit.source.folder import import_folder
 from buildkit.source.merge import merge_on_trial
 from buildkit.source.remote import Remote
@@ -42,11 +43,7 @@ def fetch_source(
         return Fetched(_subdir(Remote(context, source.git).tree_of(commit), source), commit)
     if source.path:
         return Fetched(import_folder(context, str(Path(source.path, source.subdir or "")), leave_out))
-    whole = import_archive(context, source.sha256 or "", lambda: _download(context, source))
-    names = whole.names()
-    # Archives wrap their files in one folder, named for the version.
-    inner = (whole.subtree(names[0]) if len(names) == 1 else None) or whole
-    return Fetched((source.subdir and whole.subtree(source.subdir)) or _subdir(inner, source))
+    return Fetched(_from_archive(context, source))
 
 
 def remembered_commit(context: Context, source: Source) -> str | None:
@@ -61,6 +58,22 @@ def resolve_commit(context: Context, source: Source) -> str:
     commit = Remote(context, source.location).commit_of(source.ref or source.track or "")
     context.home.remember("commits", origin_of(source), commit)
     return commit
+
+
+def _from_archive(context: Context, source: Source) -> Tree:
+    sha256, name = source.sha256 or "", f"top-{fingerprint(source.subdir)[:16]}"
+    store = archive_store(context.home, sha256)
+    with store.opened(context.home):
+        if known := store.kept(name):
+            return Tree(store, known)
+    whole = import_archive(context, sha256, lambda: _download(context, source))
+    names = whole.names()
+    # Archives wrap their files in one folder, named for the version.
+    inner = (whole.subtree(names[0]) if len(names) == 1 else None) or whole
+    tree = (source.subdir and whole.subtree(source.subdir)) or _subdir(inner, source)
+    with store.opened(context.home):
+        store.keep(name, tree.id)
+    return tree
 
 
 def _subdir(tree: Tree, source: Source) -> Tree:

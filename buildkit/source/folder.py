@@ -1,7 +1,8 @@
 """A folder as a tree, uncommitted edits included. The folder is only ever read."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,13 +37,24 @@ def import_folder(context: Context, path: str, leave_out: Sequence[Path] = ()) -
     store = Store.of(context.home, str(folder))
     inside = [own for own in (context.home.path, *leave_out) if folder in own.parents]
     unwanted = tuple(f"{own.relative_to(folder).as_posix()}/" for own in inside)
-    with store.opened(context.home):
-        files = [name for name in _list_files(store, folder) if not name.startswith(unwanted)]
-        # This index lasts between builds, so git reads again only the files that changed.
-        env = {"GIT_WORK_TREE": str(folder), "GIT_INDEX_FILE": str(store.path / "folder.index")}
-        gone = set(split_paths(store.git("ls-files", "-z", env=env, cwd=folder))).difference(files)
-        for options, names in ((["--force-remove"], gone), (["--add", "--remove", "--replace"], files)):
-            listed = b"".join(os.fsencode(name) + b"\0" for name in names)
+    # This index lasts between builds, so git reads again only the files that changed.
+    env = {"GIT_WORK_TREE": str(folder), "GIT_INDEX_FILE": str(store.path / "folder.index")}
+
+    def ask_index(*command: str) -> set[str]:
+        return set(split_paths(store.git(*command, "-z", env=env, cwd=folder)))
+
+    with store.opened(context.home), ThreadPoolExecutor(1) as beside:
+        listing = beside.submit(_list_names, store, folder)
+        indexed = ask_index("ls-files")
+        unchanged = indexed - ask_index("diff-files", "--name-only")
+        found = _files_among(listing.result(), store, folder, unchanged)
+        files = {name for name in found if not name.startswith(unwanted)}
+        updates = (
+            (["--force-remove"], indexed - files),
+            (["--add", "--remove", "--replace"], files - unchanged),
+        )
+        for options, names in updates:
+            listed = b"".join(os.fsencode(name) + b"\0" for name in sorted(names))
             result = names and store.attempt(
                 "update-index", *options, "-z", "--stdin", stdin=listed, env=env, cwd=folder
             )
@@ -54,24 +66,29 @@ def import_folder(context: Context, path: str, leave_out: Sequence[Path] = ()) -
         return Tree(store, store.id_from("write-tree", env=env))
 
 
-def _list_files(store: Store, folder: Path) -> Iterator[str]:
-    """Every tracked file, and every other that no .gitignore excludes; the same for repositories inside."""
-    if _ask_checkout(folder, "--cached"):
-        names = _ask_checkout(folder, "--cached", "--others", "--exclude-standard", *_NEVER)
-    else:
-        env = {"GIT_WORK_TREE": str(folder), "GIT_INDEX_FILE": str(store.path / "no.index")}
-        options = ("--others", "--exclude-per-directory=.gitignore", *_NEVER)
-        names = split_paths(store.git("ls-files", "-z", *options, env=env, cwd=folder))
-    top = f"{folder}{os.sep}"
-    for name in dict.fromkeys(names):
-        # os.path, because a Path for each of 30,000 files would cost more than git does.
-        if os.path.isfile(top + name):  # noqa: PTH113
-            yield name
-        elif (folder / name).is_symlink():
+def _list_names(store: Store, folder: Path) -> list[str]:
+    """Every tracked file, and every other that no .gitignore excludes. A repository inside is one name."""
+    if tracked := _ask_checkout(folder, "--cached"):
+        return tracked + _ask_checkout(folder, "--others", "--exclude-standard", *_NEVER)
+    env = {"GIT_WORK_TREE": str(folder), "GIT_INDEX_FILE": str(store.path / "no.index")}
+    options = ("--others", "--exclude-per-directory=.gitignore", *_NEVER)
+    return split_paths(store.git("ls-files", "-z", *options, env=env, cwd=folder))
+
+
+def _files_among(
+    names: Iterable[str], store: Store, top: Path, unchanged: Set[str], inside: str = ""
+) -> Iterator[str]:
+    """Only a name that is not known to be an `unchanged` file is looked at."""
+    for name in names:
+        path = inside + name
+        if path in unchanged or (top / path).is_file():
+            yield path
+        elif (top / path).is_symlink():
             if not name.startswith("bazel-"):
-                yield name
-        elif (folder / name / ".git").exists():
-            yield from (f"{name.rstrip('/')}/{inner}" for inner in _list_files(store, folder / name))
+                yield path
+        elif (top / path / ".git").exists():
+            inner = _list_names(store, top / path)
+            yield from _files_among(inner, store, top, unchanged, f"{path.rstrip('/')}/")
 
 
 def _ask_checkout(folder: Path, *options: str) -> list[str]:

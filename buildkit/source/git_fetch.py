@@ -8,9 +8,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from buildkit.context import Context
-from buildkit.credentials import split_login
+from buildkit.credentials import redact, split_login
 from buildkit.errors import BuildError
-from buildkit.settings import redact
 from buildkit.source.store import Store, start_git
 
 _NO_SUCH_REF = re.compile("couldn't find remote ref|not our ref|unadvertised object|does not support shallow")

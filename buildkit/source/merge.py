@@ -8,6 +8,7 @@ from buildkit.source.ancestry import commit_with_history
 from buildkit.source.remote import Remote
 from buildkit.source.store import Store
 from buildkit.source.tree import split_paths
+from buildkit.wording import some_of
 
 _FILES_NAMED = 20
 
@@ -56,9 +57,8 @@ def _merge(scratch: Store, store: Store, ours: str, theirs: str) -> str:
     files = list(dict.fromkeys(_text(line.partition("\t")[2]) for line in unmerged))
     if not files:
         raise store.failure(merged.stderr)
-    more = f" and {len(files) - _FILES_NAMED} more" if len(files) > _FILES_NAMED else ""
     raise MergeError(
-        f"Merging {theirs[:12]} into {ours[:12]} conflicts in {', '.join(files[:_FILES_NAMED])}{more}.",
+        f"Merging {theirs[:12]} into {ours[:12]} conflicts in {some_of(files, _FILES_NAMED)}.",
         f"In the fork, run `git merge {theirs[:12]}`, resolve the conflicts and push.",
     )
 

@@ -6,10 +6,10 @@ import pypi_simple
 from packaging.utils import canonicalize_version
 
 from buildkit.context import Context
-from buildkit.credentials import split_login
+from buildkit.credentials import redact, split_login
 from buildkit.download import Download, download
 from buildkit.errors import BuildError, InputError
-from buildkit.settings import config_path, redact
+from buildkit.settings import config_path
 from buildkit.web import http_errors, session
 
 

@@ -5,13 +5,14 @@ import posixpath
 import re
 
 from buildkit.context import Context
+from buildkit.credentials import redact
 from buildkit.errors import InputError
 from buildkit.files import fingerprint
-from buildkit.settings import redact
 from buildkit.source.git_fetch import fetch_once
 from buildkit.source.store import Store
 from buildkit.source.tree import Tree
 
+EVERY_REF = ("+refs/heads/*:refs/remotes/all/*", "+refs/tags/*:refs/tags/*")
 _COMMIT = re.compile("[0-9a-f]{40}")
 
 
@@ -47,8 +48,7 @@ class Remote:
         else:
             # A short commit, or a server that gives no single commit or no shallow history.
             deepen = ["--unshallow"] if (self.store.path / "shallow").exists() else []
-            everything = ("+refs/heads/*:refs/remotes/all/*", "+refs/tags/*:refs/tags/*")
-            if (re.fullmatch("[0-9a-f]{7,40}", ref) and self.fetch(*deepen, *everything)) or (
+            if (re.fullmatch("[0-9a-f]{7,40}", ref) and self.fetch(*deepen, *EVERY_REF)) or (
                 self.fetch(f"+{ref}:{fetched}") and (ref := fetched)
             ):
                 commit = self.store.find(f"{ref}^{{commit}}")

@@ -10,7 +10,7 @@ from typing import Any
 from buildkit.source.tree import Tree
 
 WORKSPACE_FILES = ("MODULE.bazel", "WORKSPACE", "WORKSPACE.bazel", "WORKSPACE.bzlmod")
-STARLARK_FILES = ("*.bzl", *WORKSPACE_FILES)
+STARLARK_FILES = ("*.bzl", "*.scl", *WORKSPACE_FILES)
 _TRANSPARENT_CALLS = ("Label", "clean_dep", "str")
 _MAX_DEPTH = 40
 

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from buildkit.credentials import redact
 from buildkit.errors import MachineError
 from buildkit.files import fingerprint, replacing, write_text
 from buildkit.home import Home
-from buildkit.settings import redact
 
 _CONFIG = """\
 [core]
@@ -129,6 +129,18 @@ class Store:
         if not self.path.is_dir():
             return None
         return self.attempt("rev-parse", "--quiet", "--verify", name).stdout.decode().strip() or None
+
+    def keep(self, name: str, target: str) -> None:
+        """Call it while the store is opened."""
+        self.git("update-ref", f"refs/buildkit/{name}", target)
+
+    def kept(self, name: str) -> str | None:
+        """What `keep` was given. A profile may have dozens of pins, so no git is started to ask."""
+        try:
+            ref = (self.path / "refs/buildkit" / name).read_text(encoding="ascii", errors="replace").strip()
+        except OSError:
+            return None
+        return ref if re.fullmatch("[0-9a-f]{40}", ref) else None
 
     @contextmanager
     def index_of(self, tree: str) -> Iterator[dict[str, str]]:

@@ -1,5 +1,6 @@
 """One immutable state of a source: reading it, deriving others from it, and listing what to send."""
 
+import hashlib
 import os
 import stat
 import subprocess
@@ -57,6 +58,15 @@ class Tree:
         arguments = ["grep", "-lzF", *(f"-e{text}" for text in texts), self.id, "--", *patterns]
         found = self.store.attempt(*arguments, env={"GIT_LITERAL_PATHSPECS": "0"}).stdout
         return [name.partition(":")[2] for name in split_paths(found)]
+
+    def id_of_files(self, paths: Sequence[str], globs: bool = False) -> str:
+        """Changes when one of these files does, or comes or goes."""
+        env = {"GIT_LITERAL_PATHSPECS": str(int(not globs))}
+        inside = [path for path in paths if not path.startswith("/") and ".." not in path.split("/")]
+        listed = (
+            self.store.git("diff-tree", "-r", EMPTY_TREE, self.id, "--", *inside, env=env) if inside else b""
+        )
+        return hashlib.sha256(listed).hexdigest()
 
     def with_files(self, files: Mapping[str, Blob | None]) -> "Tree":
         """None removes a file."""
@@ -121,4 +131,4 @@ class Tree:
 
 
 def split_paths(output: bytes) -> list[str]:
-    return [os.fsdecode(field) for field in output.split(b"\0") if field]
+    return list(filter(None, os.fsdecode(output).split("\0")))

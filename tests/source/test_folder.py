@@ -1,8 +1,13 @@
 import os
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from buildkit.context import Context
 from buildkit.errors import InputError
+from buildkit.files import remove
+from buildkit.home import Home
 from buildkit.source.folder import import_folder
 from tests.source.trees import contents, executables
 from tests.support.projects import commit, git, write_files
@@ -95,3 +100,37 @@ def test_buildkits_own_outputs_are_no_edit(context, tmp_path):
 def test_a_missing_folder_is_named(context, tmp_path):
     with pytest.raises(InputError, match=r"no folder .*absent"):
         import_folder(context, tmp_path / "absent")
+
+
+NAMES = st.sampled_from(["a", "b", "a/a", "a/b.o", "b/a", "c.o"])
+CHANGES = st.tuples(st.sampled_from(["write", "link", "remove", "chmod", "ignore", "commit"]), NAMES)
+
+
+def change(src, verb, name, number):
+    path = src / name
+    if verb == "ignore":
+        write_files(src, {".gitignore": name[-1] if number % 2 else "*.o"})
+    elif verb == "commit":
+        commit(src)
+    elif verb == "chmod" and path.is_file():
+        path.chmod(path.stat().st_mode ^ 0o100)
+    elif verb != "chmod":
+        if not path.parent.is_dir():
+            remove(path.parent)
+            path.parent.mkdir()
+        remove(path)
+        if verb == "write":
+            path.write_text(str(number))
+        elif verb == "link":
+            path.symlink_to(f"nowhere-{number}")
+
+
+@settings(max_examples=30)
+@given(st.lists(CHANGES, min_size=3, max_size=8))
+def test_a_folder_that_was_read_before_gives_what_a_first_reading_would(tmp_path_factory, changes):
+    top = tmp_path_factory.mktemp("changes")
+    src, kept = write_files(top / "src", {"a/a": "", "b": ""}), Context(Home(top / "kept"))
+    import_folder(kept, src)
+    for number, (verb, name) in enumerate(changes):
+        change(src, verb, name, number)
+        assert import_folder(kept, src).id == import_folder(Context(Home(top / str(number))), src).id
