@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.measure import Figure
-from benchmarks.workbench import workbench
+from benchmarks.workbench import Workbench, workbench
 from tests.support.projects import genrule, wheel_rule, write_profile, write_workspace
 
 MOST_GROWTH_IN_MEGABYTES = 50
@@ -15,17 +15,24 @@ LOADS = {"a small build": (1, 1), "a 2 GB log": (2 * 10**9, 1), "a 1 GB wheel": 
 
 
 def figures(folder: Path) -> Iterator[Figure]:
-    for engine in ("sandbox", "docker"):
-        peaks = {}
-        for load, (log_bytes, wheel_bytes) in LOADS.items():
-            payload = genrule("payload", f"head -c {wheel_bytes} /dev/urandom")
-            write_workspace(folder / "src", wheel_rule("payload") + payload + _PRINTER.format(log_bytes))
-            profile = write_profile(folder / "big.yaml", bazel={"run": ["//:print"]}, smoke={"script": None})
-            with workbench(profile) as bench:
-                built = bench.build(engine=engine)
-                assert Path(built.json["log"]).stat().st_size >= log_bytes
-                assert Path(built.json["wheels"][0]["path"]).stat().st_size >= wheel_bytes
-            peaks[load] = built.megabytes
-        measured = ", ".join(f"{peak:.0f} MB with {load}" for load, peak in peaks.items())
-        met = max(peaks.values()) - peaks["a small build"] < MOST_GROWTH_IN_MEGABYTES
-        yield Figure(f"Peak memory on {engine}", measured, f"under {MOST_GROWTH_IN_MEGABYTES} MB more", met)
+    write_workspace(folder / "src", "")
+    profile = write_profile(folder / "big.yaml", bazel={"run": ["//:print"]}, smoke={"script": None})
+    with workbench(profile) as bench:
+        for engine in ("sandbox", "docker"):
+            peaks = {load: _peak(bench, engine, *sizes) for load, sizes in LOADS.items()}
+            measured = ", ".join(f"{peak:.0f} MB with {load}" for load, peak in peaks.items())
+            met = max(peaks.values()) - peaks["a small build"] < MOST_GROWTH_IN_MEGABYTES
+            yield Figure(
+                f"Peak memory on {engine}", measured, f"under {MOST_GROWTH_IN_MEGABYTES} MB more", met
+            )
+
+
+def _peak(bench: Workbench, engine: str, log_bytes: int, wheel_bytes: int) -> float:
+    payload = genrule("payload", f"head -c {wheel_bytes} /dev/urandom # on {engine}")
+    rules = wheel_rule("payload") + payload + _PRINTER.format(log_bytes)
+    write_workspace(bench.profile.parent / "src", rules)
+    built = bench.build(engine=engine)
+    for file, least in ((built.json["log"], log_bytes), (built.json["wheels"][0]["path"], wheel_bytes)):
+        assert Path(file).stat().st_size >= least
+        Path(file).unlink()
+    return built.megabytes

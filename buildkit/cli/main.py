@@ -1,5 +1,6 @@
 """The entry point: finds the command, and turns every failure into a message and an exit code."""
 
+import gc
 import importlib
 import os
 import pkgutil
@@ -15,6 +16,8 @@ from buildkit import __version__
 from buildkit.cli import commands
 from buildkit.cli.output import print_error, print_json
 from buildkit.errors import BuildkitError, InputError, Terminated, as_buildkit_error, interrupted
+
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 class Commands(click.Group):
@@ -50,7 +53,11 @@ def main() -> NoReturn:
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's `&` leaves it ignored
     if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup is obeyed
         signal.signal(signal.SIGHUP, _terminate)
-    sys.exit(run(sys.argv[1:]))
+    # Loading makes many objects and no garbage, and the system frees all that is left at the end.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    exit_code = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(exit_code)
 
 
 def run(arguments: Sequence[str]) -> int:

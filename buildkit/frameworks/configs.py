@@ -12,6 +12,7 @@ from buildkit.profile.plan import Plan
 
 # `bazel build` reads the lines of these commands only.
 _DEFINITION = re.compile(r"(?:build|common|always):(.+)")
+_PLAIN_START = re.compile(r"\s*([\w:.+-]+|(?=#))(?:[\s#]|$)", re.ASCII)
 
 
 def check_configs(profile: Profile, plan: Plan, files: TreeReader) -> None:
@@ -47,6 +48,10 @@ def defined_configs(files: TreeReader) -> set[str] | None:
 
 
 def _words(line: str) -> list[str]:
+    if "import" not in line and (
+        plain := _PLAIN_START.match(line)
+    ):  # shlex is slow, and the rest is not needed
+        return [plain[1]]
     try:
         return shlex.split(line, comments=True)
     except ValueError:  # Bazel closes an open quote at the end of the line

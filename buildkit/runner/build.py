@@ -1,14 +1,17 @@
 """One build: the stages in order."""
 
+import importlib
 import shlex
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from buildkit.context import Context
 from buildkit.errors import BuildError, BuildkitError, interrupted
 from buildkit.files import remove, replacing, require_writable
+from buildkit.profile.patchset import Blob
 from buildkit.profile.recipe import Recipe
 from buildkit.runner.log import BuildLog, keeping_log
 from buildkit.runner.mending import mending_sources
@@ -17,6 +20,7 @@ from buildkit.runner.record.manifest import Manifest
 from buildkit.runner.record.publish import finished_build, keep_build, publish
 from buildkit.runner.result import Result, Status
 from buildkit.runner.session import Session, StalePlanError
+from buildkit.runner.smoke.stage import SmokeTest, plan_smoke, smoke_data
 from buildkit.runner.stages import STAGES
 
 
@@ -79,6 +83,12 @@ def _plan_and_build(
             raise
     log.note("The source differs from what was known of it; planning again.")
     return run(corrected)
+
+
+def _load_the_later_stages() -> None:
+    """They take a fifth of a second to load, which neither a known build nor Bazel should wait for."""
+    for module in ("runner.collect", "runner.describe", "runner.record.sbom", "wheel.gate"):
+        importlib.import_module(f"buildkit.{module}")
 
 
 class _StopError(Exception):
@@ -144,11 +154,6 @@ class _Build:
                 self.home.remember("probes", key, True)
 
     def _make(self) -> Manifest:
-        from buildkit.runner.collect import collect
-        from buildkit.runner.describe import describe
-        from buildkit.runner.record.sbom import sbom_of
-        from buildkit.runner.smoke.stage import run_smoke, smoke_data
-
         session = self.session
         data = smoke_data(self.recipe, session.sources.main)
         bazel = session.bazel
@@ -156,9 +161,14 @@ class _Build:
             self._begin("fetch")
             bazel.fetch()
         self._begin("compile")
-        outputs = bazel.compile()
-
+        outputs = bazel.compile(meanwhile=_load_the_later_stages)
         self._begin("collect")
+        return self._prove(outputs, data)
+
+    def _prove(self, outputs: Sequence[str], data: Mapping[str, Blob]) -> Manifest:
+        from buildkit.runner.collect import collect
+
+        session = self.session
         staging = self.home.staging / session.workspace_name
         remove(staging)
         staging.mkdir(parents=True)
@@ -168,14 +178,36 @@ class _Build:
             self._begin("audit")
             audit = self._audit(wheels)
             self._begin("smoke")
-            smoke = run_smoke(session.steps, wheels, data)
+            manifest, sbom = self._smoke_and_describe(wheels, audit, data)
         except BuildkitError:
             self._set_aside(staging)
             raise
-        manifest = describe(session, self._identity(), wheels, audit, smoke)
-        keep_build(self.home, manifest, sbom_of(manifest), staging)
+        keep_build(self.home, manifest, sbom, staging)
         self.home.remember("recipes", records.recipe_key(self.recipe), True)
         return manifest
+
+    def _smoke_and_describe(
+        self, wheels: Sequence[Path], audit: dict[str, dict[str, object]], data: Mapping[str, Blob]
+    ) -> tuple[Manifest, str]:
+        """Describing reads every wheel again, so it runs beside the smoke test."""
+        from buildkit.runner.describe import describe
+        from buildkit.runner.record.sbom import sbom_of
+
+        session = self.session
+        trial, smoke = plan_smoke(session.steps, wheels, data)
+
+        def write_down() -> tuple[Manifest, str]:
+            manifest = describe(session, self._identity(), wheels, audit, smoke)
+            return manifest, sbom_of(manifest)
+
+        if not trial:
+            return write_down()
+        smoke_test = SmokeTest(session.steps, trial)
+        smoke_test.send()
+        with ThreadPoolExecutor(1) as beside:
+            described = beside.submit(write_down)
+            smoke_test.run()
+            return described.result()
 
     def _audit(self, wheels: Sequence[Path]) -> dict[str, dict[str, object]]:
         from buildkit.wheel.gate import gate

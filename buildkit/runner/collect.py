@@ -27,17 +27,18 @@ def collect(workspace: Workspace, recipe: Recipe, outputs: Sequence[str], folder
     wheels = [path for path in outputs if path.endswith(".whl")]
     folders = [path for path in outputs if "." not in PurePosixPath(path).name] if not wheels else []
     places = [*wheels, *folders[:100], *([paths.RUN_OUTPUT] if plan.runs else [])]
-    collected = []
-    if places:
-        workspace.capture("sh", "-ec", _GATHER, "sh", *places)
-        version = partial(stamped, recipe.stamp) if recipe.stamp else None
-        siblings = _versions(workspace.capture("ls", _COLLECTED)) if version else None
-        for name, content in workspace.files(_COLLECTED):
-            with tempfile.TemporaryDirectory(dir=folder) as scratch:
-                raw = Path(scratch, PurePosixPath(name).name)
-                with raw.open("wb") as file:
-                    shutil.copyfileobj(content, file, CHUNK)
-                collected.append(normalise(raw, folder, version=version, siblings=siblings))
+    version = partial(stamped, recipe.stamp) if recipe.stamp else None
+    with tempfile.TemporaryDirectory(dir=folder) as temporary:
+        scratch = Path(temporary)
+        # A wheel that is a plain file can be read where it is, with no step to gather it.
+        if places != wheels or not all(_copy_out(workspace, wheel, scratch) for wheel in wheels):
+            workspace.capture("sh", "-ec", _GATHER, "sh", *places)
+            _copy_out(workspace, _COLLECTED, scratch)
+        raw, collected = sorted(scratch.iterdir()), []
+        siblings = _versions([wheel.name for wheel in raw])
+        for wheel in raw:
+            collected.append(normalise(wheel, folder, version=version, siblings=siblings))
+            wheel.unlink()
     if not collected:
         made = ", ".join(PurePosixPath(path).name for path in outputs[:5]) or "nothing"
         raise BuildError(
@@ -46,6 +47,17 @@ def collect(workspace: Workspace, recipe: Recipe, outputs: Sequence[str], folder
             "analysis",
         )
     return sorted(collected)
+
+
+def _copy_out(workspace: Workspace, path: str, folder: Path) -> bool:
+    """Whether there was a wheel at `path`, or in that folder."""
+    found = False
+    for name, content in workspace.files(path):
+        if name.endswith(".whl"):
+            found = True
+            with (folder / PurePosixPath(name).name).open("wb") as file:
+                shutil.copyfileobj(content, file, CHUNK)
+    return found
 
 
 def _versions(wheels: Sequence[str]) -> dict[str, str]:

@@ -13,8 +13,8 @@ from buildkit.engine.choose import choose_engine
 from buildkit.errors import InputError, MachineError
 from buildkit.files import fingerprint
 from buildkit.profile.recipe import Recipe
+from buildkit.runner.bazel.calls import Bazel
 from buildkit.runner.bazel.events import EVENTS
-from buildkit.runner.bazel.repositories import RecordingBazel
 from buildkit.runner.locking import remember_facts
 from buildkit.runner.log import BuildLog, slug
 from buildkit.runner.resources import Budget
@@ -93,13 +93,13 @@ class Session(ExitStack):
         return Steps(self.context, self.recipe, workspace, self.log, budget)
 
     @cached_property
-    def bazel(self) -> RecordingBazel:
+    def bazel(self) -> Bazel:
         """Bazel in a workspace that holds the patched sources."""
         folders = self.sources.by_folder
         state = bring_up_to_date(self.steps, self.workspace_name, folders)
         if redact(self.recipe.bazelrc) != self.recipe.bazelrc:
             self.callback(self._forget_events)
-        return RecordingBazel(self.steps, state, prepared=self.prepared)
+        return Bazel(self.steps, state, prepared=self.prepared)
 
     def _forget_events(self) -> None:
         """They repeat every flag, and so a secret that the profile holds."""

@@ -71,7 +71,7 @@ class Shell:
     def run(self, command: Sequence[str], console: Console, editor: Editor) -> int:
         """Without a command, bash. Returns the exit code."""
         session, workspace = self.session, self.session.steps.workspace
-        access = grant_access(workspace, session.context.settings) if self.network else Access()
+        access = grant_access(session.context.settings) if self.network else Access()
         self._write_helpers(access)
         env = {"HOME": _HOME, "PATH": f"{SHELL}/bin:{paths.PATH}"}
         env |= {"TERM": "xterm" if console.is_terminal else "dumb"}

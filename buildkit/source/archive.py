@@ -19,6 +19,7 @@ from buildkit.context import Context
 from buildkit.errors import InputError
 from buildkit.files import CHUNK
 from buildkit.home import Home
+from buildkit.source import fast_import
 from buildkit.source.store import Store
 from buildkit.source.tree import Tree
 from buildkit.tarstream import Entry
@@ -73,22 +74,21 @@ def _import(store: Store, archive: Path) -> None:
 
 
 def _feed(git: IO[bytes], members: Iterator[Entry]) -> None:
-    git.write(f"commit {_REF}\ncommitter buildkit <buildkit@localhost> 0 +0000\ndata 0\n".encode())
+    git.write(fast_import.commit(_REF))
     total, seen = 0, set()
     for count, member in enumerate(members):
         total += member.size
         if total > MAX_UNPACKED_BYTES or count >= MAX_MEMBERS:
             raise ValueError(f"it holds more than {MAX_UNPACKED_BYTES >> 30} GiB or {MAX_MEMBERS} files")
-        path = _quoted(member.name)
+        path = fast_import.quoted(member.name)
         if path is None:
             continue
         if member.mode == _HARD_LINK:
-            if (original := _quoted(member.link)) not in seen:
+            if (original := fast_import.quoted(member.link)) not in seen:
                 raise ValueError(f"{member.name} is a link to {member.link}, which is not in the archive")
             git.write(b"C %s %s\n" % (original, path))
         else:
-            mode = b"120000" if stat.S_ISLNK(member.mode) else b"100755" if member.mode & 0o100 else b"100644"
-            git.write(b"M %s inline %s\ndata %d\n" % (mode, path, member.size))
+            git.write(fast_import.file_header(path, member.mode, member.size))
             written = 0
             while member.content and (chunk := member.content.read(CHUNK)):
                 written += git.write(chunk)
@@ -97,17 +97,6 @@ def _feed(git: IO[bytes], members: Iterator[Entry]) -> None:
             git.write(b"\n")
         seen.add(path)
     git.write(b"done\n")
-
-
-def _quoted(name: str) -> bytes | None:
-    """The path as fast-import reads it, or None for one that is no part of a source."""
-    parts = [part for part in name.split("/") if part not in ("", ".")]
-    if name.startswith("/") or ".." in parts:
-        raise ValueError(f"its member {name} would lie outside its folder")
-    if not parts or any(part.lower() == ".git" for part in parts):
-        return None
-    path = os.fsencode("/".join(parts))
-    return b'"%s"' % path.replace(b"\\", b"\\\\").replace(b'"', b'\\"').replace(b"\n", b"\\n")
 
 
 def _members(file: IO[bytes]) -> Iterator[Entry]:

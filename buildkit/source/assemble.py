@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from itertools import filterfalse
 from pathlib import Path
 
 from pydantic import TypeAdapter
@@ -19,6 +20,7 @@ from buildkit.source.starlark import STARLARK_FILES
 from buildkit.source.store import Store
 from buildkit.source.tree import Tree
 
+_MAIN = "@"  # as Bazel names it
 _BOUNDARY_FILES = ("WORKSPACE", "WORKSPACE.bazel")
 
 
@@ -68,31 +70,37 @@ class _Assembler:
         self.results: list[PatchResult] = []
 
     def assemble(self) -> Sources:
-        recipe, fetched = self.recipe, self.inputs.main.tree
-        main = self._remembered(_key_of(fetched), lambda: {"": self._patched(fetched, None)})[""]
-        declared = self._declarations(main)
-        paths = [path for one in declared.values() for path in (*one.patches, *one.files.values())]
-        key = [
+        recipe = self.recipe
+        of_pins = [
             {name: _key_of(pin.tree) for name, pin in self.inputs.pins.items()},
             recipe.model_dump(mode="json", include={"build_files": True, "profile": {"pins"}}),
-            {name: asdict(one) for name, one in declared.items()},
-            main.id_of_files(paths),
         ]
+        key = [_key_of(self.inputs.main.tree), of_pins, recipe.lock.source.bzlmod]
+        trees = self._remembered(key, lambda: self._main_and_pins(of_pins))
+        return Sources(self.inputs, trees.pop(_MAIN), trees, tuple(self.results))
+
+    def _main_and_pins(self, of_pins: object) -> dict[str, Tree]:
+        main, names = self._patched(self.inputs.main.tree, None), self.recipe.plan.pinned
+        declared = self._declarations(main)
+        paths = [path for one in declared.values() for path in (*one.patches, *one.files.values())]
+        key = [of_pins, {name: asdict(one) for name, one in declared.items()}, main.id_of_files(paths)]
         pins = self._remembered(
-            key, lambda: {name: self._pin(name, main, declared.get(name)) for name in recipe.plan.pinned}
+            key, lambda: {name: self._pin(name, main, declared.get(name)) for name in names}
         )
-        return Sources(self.inputs, main, pins, tuple(self.results))
+        return {_MAIN: main} | pins
 
     def _declarations(self, main: Tree) -> dict[str, Declaration]:
         names, bzlmod, home = self.recipe.plan.pinned, self.recipe.lock.source.bzlmod, self.context.home
         if not names:
             return {}
-        key = [__version__, names, bzlmod, main.id_of_files(STARLARK_FILES, globs=True)]
-        adapter = TypeAdapter(dict[str, Declaration])
-        if (memo := home.recall("declarations", key)) is not None:
-            return adapter.validate_python(memo)
+        key, adapter = [__version__, names, bzlmod, main.store.path.name], TypeAdapter(dict[str, Declaration])
+        memo = home.recall("declarations", key)
+        if memo and not main.differs_from(memo["tree"], STARLARK_FILES):
+            return adapter.validate_python(memo["declared"])
         declared = find_declarations(main, names, bzlmod)
-        home.remember("declarations", key, adapter.dump_python(declared, mode="json"))
+        home.remember(
+            "declarations", key, {"tree": main.id, "declared": adapter.dump_python(declared, mode="json")}
+        )
         return declared
 
     def _remembered(self, key: object, make: Callable[[], dict[str, Tree]]) -> dict[str, Tree]:
@@ -103,11 +111,11 @@ class _Assembler:
             trees = {
                 name: Tree(Store(home.sources / store), id) for name, (store, id) in memo["trees"].items()
             }
-            if all(tree.store.kept(f"trees/{tree.id}") for tree in trees.values()):
+            if all(map(_is_kept, trees.values())):
                 self.results += [PatchResult(**patch) for patch in memo["patches"]]
                 return trees
         trees = make()
-        for tree in trees.values():
+        for tree in filterfalse(_is_kept, trees.values()):
             with tree.store.opened(home):
                 tree.store.keep(f"trees/{tree.id}", tree.id)
         made = {name: _key_of(tree) for name, tree in trees.items()}
@@ -187,6 +195,10 @@ class _Assembler:
             message = f"{declared.file} gives `{name}` the file {path}, which is not in the source."
             raise BuildError(message, f"Set `pins.{name}.{switch}: false` to do without.", "patch")
         return content
+
+
+def _is_kept(tree: Tree) -> bool:
+    return bool(tree.store.kept(f"trees/{tree.id}"))
 
 
 def _key_of(tree: Tree) -> tuple[str, str]:

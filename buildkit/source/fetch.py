@@ -63,9 +63,9 @@ def resolve_commit(context: Context, source: Source) -> str:
 def _from_archive(context: Context, source: Source) -> Tree:
     sha256, name = source.sha256 or "", f"top-{fingerprint(source.subdir)[:16]}"
     store = archive_store(context.home, sha256)
-    with store.opened(context.home):
-        if known := store.kept(name):
-            return Tree(store, known)
+    if known := store.kept(name):
+        store.mark_used()
+        return Tree(store, known)
     whole = import_archive(context, sha256, lambda: _download(context, source))
     names = whole.names()
     # Archives wrap their files in one folder, named for the version.

@@ -47,8 +47,11 @@ def import_folder(context: Context, path: str, leave_out: Sequence[Path] = ()) -
         listing = beside.submit(_list_names, store, folder)
         indexed = ask_index("ls-files")
         unchanged = indexed - ask_index("diff-files", "--name-only")
-        found = _files_among(listing.result(), store, folder, unchanged)
-        files = {name for name in found if not name.startswith(unwanted)}
+        listed_names = set(listing.result())
+        files = listed_names & unchanged
+        files.update(_files_among(listed_names - unchanged, store, folder, unchanged))
+        if unwanted:
+            files = {name for name in files if not name.startswith(unwanted)}
         updates = (
             (["--force-remove"], indexed - files),
             (["--add", "--remove", "--replace"], files - unchanged),

@@ -85,8 +85,12 @@ class Store:
                 self._create()
             for left_by_a_killed_git in (*self.path.glob("*.lock"), *self.path.glob("refs/**/*.lock")):
                 left_by_a_killed_git.unlink()
-            os.utime(self.path)
+            self.mark_used()
             yield
+
+    def mark_used(self) -> None:
+        """For `gc`, and for the search for damage after a failure."""
+        os.utime(self.path)
 
     def _create(self) -> None:
         with replacing(self.path) as scratch:

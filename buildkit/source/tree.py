@@ -8,11 +8,14 @@ import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from buildkit.errors import InputError
 from buildkit.profile.patchset import Blob
+from buildkit.source import fast_import
 from buildkit.source.store import Store
 from buildkit.tarstream import Entry
 
 EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
+_SCRATCH = "refs/buildkit/never-written"
 _SUBMODULE_MODE = 0o160000
 
 
@@ -59,31 +62,34 @@ class Tree:
         found = self.store.attempt(*arguments, env={"GIT_LITERAL_PATHSPECS": "0"}).stdout
         return [name.partition(":")[2] for name in split_paths(found)]
 
-    def id_of_files(self, paths: Sequence[str], globs: bool = False) -> str:
+    def id_of_files(self, paths: Sequence[str]) -> str:
         """Changes when one of these files does, or comes or goes."""
-        env = {"GIT_LITERAL_PATHSPECS": str(int(not globs))}
-        inside = [path for path in paths if not path.startswith("/") and ".." not in path.split("/")]
-        listed = (
-            self.store.git("diff-tree", "-r", EMPTY_TREE, self.id, "--", *inside, env=env) if inside else b""
-        )
+        inside = [path for path in paths if path and not path.startswith("/") and ".." not in path.split("/")]
+        listed = self.store.git("ls-tree", self.id, "--", *inside) if inside else b""
         return hashlib.sha256(listed).hexdigest()
 
-    def with_files(self, files: Mapping[str, Blob | None]) -> "Tree":
-        """None removes a file."""
+    def differs_from(self, old: str, patterns: Sequence[str]) -> bool:
+        """In a file that matches one of the glob `patterns`. Also true if this store does not know `old`."""
+        command = ("diff-tree", "-r", "--quiet", old, self.id, "--", *patterns)
+        return self.store.attempt(*command, env={"GIT_LITERAL_PATHSPECS": "0"}).returncode != 0
+
+    def with_files(self, files: Mapping[str, Blob]) -> "Tree":
+        """An index would be made of the whole tree; fast-import reads only the folders that change."""
         if not files:
             return self
-        records = []
-        for path, blob in files.items():
-            if blob is None:
-                records.append(f"0 {EMPTY_TREE}\t{path}\0")
-            else:
-                stored = self.store.id_from("hash-object", "-w", "--stdin", stdin=blob.content)
-                records.append(f"{'100755' if blob.executable else '100644'} {stored}\t{path}\0")
-        with self.store.index_of(self.id) as index:
-            self.store.git(
-                "update-index", "-z", "--index-info", stdin=os.fsencode("".join(records)), env=index
-            )
-            return Tree(self.store, self.store.id_from("write-tree", env=index))
+        commands = [fast_import.commit(_SCRATCH), b'M 040000 %s ""\n' % self.id.encode()]
+        for name, blob in files.items():
+            try:
+                path = fast_import.quoted(name)
+            except ValueError as fault:
+                raise InputError(f"Cannot add a file: {fault}.", "Give it a path inside the tree.") from None
+            if path:
+                mode = 0o755 if blob.executable else 0o644
+                commands += [fast_import.file_header(path, mode, len(blob.content)), blob.content, b"\n"]
+        commands += [b'ls ""\n\n', f"reset {_SCRATCH}\n".encode()]
+        return Tree(
+            self.store, self.store.id_from("fast-import", "--quiet", stdin=b"".join(commands)).split()[2]
+        )
 
     def submodules(self) -> list[File]:
         if self.read_bytes(".gitmodules") is None:

@@ -1,6 +1,5 @@
 """Installs locked packages into a prefix, and corrects what would leak into a build."""
 
-import asyncio
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -76,6 +75,8 @@ def install_prefixes(context: Context, environments: Mapping[str, Environment]) 
 
 
 def _install(name: str, archives: Mapping[Package, Path], folder: Path) -> None:
+    import asyncio
+
     import rattler
     from rattler import exceptions
 

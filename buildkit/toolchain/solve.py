@@ -1,6 +1,5 @@
 """Solves package specs against conda-forge, for a fixed machine rather than this one."""
 
-import asyncio
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -44,6 +43,8 @@ def solve(context: Context, specs: Sequence[str], *, dependencies: bool = True) 
 
 
 def _solve(context: Context, specs: Sequence[str]) -> list[Package]:
+    import asyncio
+
     import rattler
     from rattler import exceptions
 

@@ -1,9 +1,11 @@
 import pytest
 
+from buildkit.errors import InputError
 from buildkit.profile.patchset import Blob, PatchSet
 from buildkit.source.folder import import_folder
 from buildkit.source.patching import PatchError, apply_set
-from tests.source.trees import contents
+from buildkit.source.tree import EMPTY_TREE, Tree
+from tests.source.trees import contents, executables
 from tests.support.projects import write_files
 
 OLD = "".join(f"line {number}\n" for number in range(1, 21))
@@ -87,3 +89,14 @@ def test_a_patch_cannot_reach_outside_the_tree(patched, tmp_path):
     with pytest.raises(PatchError):
         patched({"a": ""}, b"--- /dev/null\n+++ b/../escaped\n@@ -0,0 +1 @@\n+x\n")
     assert not list(tmp_path.rglob("escaped"))
+
+
+def test_added_files_replace_what_is_there_and_leave_the_rest(context, tmp_path):
+    old = import_folder(context, write_files(tmp_path / "src", {"a/kept": "1", "a/replaced": "1", "b": "1"}))
+    files = {"a/replaced": Blob(text="2"), 'b/é "q"\n': Blob.of(b"\xff\n", executable=True)}
+    new = old.with_files(files | {".git/config": Blob(text="")})
+    assert contents(new) == {"a/kept": b"1", "a/replaced": b"2", 'b/é "q"\n': b"\xff\n"}
+    assert executables(new) == {'b/é "q"\n'}
+    assert contents(Tree(old.store, EMPTY_TREE).with_files({"only": Blob(text="")})) == {"only": b""}
+    with pytest.raises(InputError, match="outside"):
+        old.with_files({"a/../../x": Blob(text="")})

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -27,15 +28,23 @@ class Access:
     env: dict[str, str] = field(default_factory=dict)
     bazel_startup: list[str] = field(default_factory=list)
     bazel_flags: list[str] = field(default_factory=list)
+    files: dict[str, bytes] = field(default_factory=dict, repr=False)
+    """By path. None of them is secret, and one that starts with `#!` can be run."""
     secrets: dict[str, str] = field(default_factory=dict, repr=False)
     """Files by name. Only a step that went through `give_to` finds them."""
     keeps_netrc: bool = True
     """False takes .netrc away as soon as Bazel has started."""
 
+    def entries(self) -> Iterator[Entry]:
+        for path, content in self.files.items():
+            yield Entry.of_bytes(in_work(path), content, 0o755 if content.startswith(b"#!") else 0o644)
+
     def give_to(self, workspace: Workspace, step: Step) -> Step:
         """Call it for each attempt, and run the step at once: the step takes the secrets off the disk."""
         step = replace(step, env={**step.env, **self.env})
         if not self.secrets and not any(split_login(value)[1] for value in self.env.values()):
+            if self.files:
+                workspace.send(self.entries())
             return step
         order = {
             "files": {"netrc": ""} | self.secrets,
@@ -48,15 +57,16 @@ class Access:
             script: Path(__file__).with_name("with_secrets.py").read_bytes(),
             INBOX: json.dumps(order).encode(),
         }
-        workspace.send(Entry.of_bytes(in_work(path), content, 0o600) for path, content in files.items())
+        private = (Entry.of_bytes(in_work(path), content, 0o600) for path, content in files.items())
+        workspace.send([*self.entries(), *private])
         return replace(
             step, command=(f"{paths.PYTHON}/bin/python3", "-I", "-S", script, INBOX, *step.command)
         )
 
 
-def grant_access(workspace: Workspace, settings: Settings) -> Access:
-    """For a step that downloads. It writes nothing secret to the workspace."""
-    access = grant_trust(workspace, settings)
+def grant_access(settings: Settings) -> Access:
+    """For a step that downloads."""
+    access = grant_trust(settings)
     seconds = str(max(1, round(settings.network_timeout)))
     access.env |= dict.fromkeys(_CA_VARIABLES, f"{FOLDER}/ca.pem") | settings.proxy_variables()
     access.env |= dict.fromkeys(("GIT_HTTP_LOW_SPEED_TIME", "PIP_TIMEOUT", "UV_HTTP_TIMEOUT"), seconds)
@@ -65,11 +75,11 @@ def grant_access(workspace: Workspace, settings: Settings) -> Access:
         access.bazel_flags.append(f"--http_timeout_scaling={settings.network_timeout / DEFAULT_TIMEOUT:.4f}")
     # Java gives a proxy no password for an https URL unless it is told to.
     access.bazel_startup.append("--host_jvm_args=-Djdk.http.auth.tunneling.disabledSchemes=")
-    if index := _index(settings):
+    if index := package_index(settings):
         access.env |= dict.fromkeys(("PIP_INDEX_URL", "UV_DEFAULT_INDEX"), index)
     if mirrors := _web_mirrors(settings):
         downloader, git = f"{FOLDER}/downloader.cfg", f"{FOLDER}/gitconfig"
-        workspace.write({downloader: downloader_config(mirrors).encode(), git: _git_config(mirrors).encode()})
+        access.files |= {downloader: downloader_config(mirrors).encode(), git: _git_config(mirrors).encode()}
         access.bazel_flags.append(f"--experimental_downloader_config={downloader}")
         access.env["GIT_CONFIG_GLOBAL"] = git
     if logins := settings.logins_by_host():
@@ -77,12 +87,14 @@ def grant_access(workspace: Workspace, settings: Settings) -> Access:
     return access
 
 
-def grant_trust(workspace: Workspace, settings: Settings) -> Access:
+def grant_trust(settings: Settings) -> Access:
     """Only the certificate authorities, and only for Bazel itself."""
     authorities, store = trust.authorities(settings), f"{FOLDER}/truststore.p12"
-    workspace.write({f"{FOLDER}/ca.pem": trust.as_pem(authorities), store: trust.as_java_store(authorities)})
+    files = {f"{FOLDER}/ca.pem": trust.as_pem(authorities), store: trust.as_java_store(authorities)}
     properties = (f"trustStore={store}", "trustStoreType=PKCS12")
-    return Access(bazel_startup=[f"--host_jvm_args=-Djavax.net.ssl.{setting}" for setting in properties])
+    return Access(
+        files=files, bazel_startup=[f"--host_jvm_args=-Djavax.net.ssl.{setting}" for setting in properties]
+    )
 
 
 def downloader_config(mirrors: dict[str, str]) -> str:
@@ -118,7 +130,7 @@ def _web_mirrors(settings: Settings) -> dict[str, str]:
     return {prefix: split_login(url)[0] for prefix, url in settings.mirrors.items() if url.startswith(_WEB)}
 
 
-def _index(settings: Settings) -> str | None:
+def package_index(settings: Settings) -> str | None:
     if not (settings.pypi_index or settings.mirrors):
         return None
     from pypi_simple import PYPI_SIMPLE_ENDPOINT

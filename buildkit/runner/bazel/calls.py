@@ -1,20 +1,22 @@
 """Calls Bazel: fetching with the network, then compiling without it."""
 
-import difflib
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from buildkit.engine.base import Prepared
 from buildkit.engine.process import Step
-from buildkit.errors import BuildError
+from buildkit.errors import MachineError
 from buildkit.files import fingerprint
 from buildkit.profile import paths
 from buildkit.profile.fields import bytes_in
 from buildkit.render import CONFIG
 from buildkit.runner.access.grant import BAZEL_LOGS, INBOX, Access, grant_access, grant_trust
 from buildkit.runner.bazel.events import EVENTS, Events, event_lines
+from buildkit.runner.bazel.pins import FORGET_PINS, check_pins
+from buildkit.runner.bazel.repositories import MAKE_ROOM_FOR_A_LOG, Repository, log_flag, read_repositories
 from buildkit.runner.bazel.sharing import (
     WORKER_CHECK,
     RemoteFailedError,
@@ -28,18 +30,12 @@ from buildkit.runner.workspace.sync import State
 
 ACTION_CACHE = f"{paths.CACHE}/actions"
 DOWNLOAD_CACHE = f"{paths.CACHE}/downloads"
-_EXTERNAL = f"{paths.OUTPUT_BASE}/external"
 _PROGRESS = re.compile(r"\[([\d,]+) / ([\d,]+)\]")
 _LACKS_A_REPOSITORY = re.compile(
     "fetch of repository|download is disabled|Error downloading|accessing registry"
 )
-# A step that was killed may have left secrets. And Bazel links a pin into its output base when it uses it,
-# so the links of earlier builds must go first.
-_AFRESH = (
-    f"rm -f {EVENTS} {INBOX} {' '.join(BAZEL_LOGS)}; "
-    f"[ ! -d {_EXTERNAL} ] || find {_EXTERNAL} -maxdepth 1 -lname '{paths.PINS}/*' -delete; "
-    'exec "$@"'
-)
+# A step that was killed may have left secrets.
+_AFRESH = f'rm -f {EVENTS} {INBOX} {" ".join(BAZEL_LOGS)}; {FORGET_PINS}; {MAKE_ROOM_FOR_A_LOG}; exec "$@"'
 _RUNS_ACTIONS = ("build", "run", "test", "coverage")
 
 
@@ -52,6 +48,7 @@ class Bazel:
     steps: Steps
     state: State
     use_action_caches: bool = True
+    more_flags: tuple[str, ...] = ()
     compile_had_network: bool = False
     executed: int = 0
     cache_hits: int = 0
@@ -59,6 +56,7 @@ class Bazel:
     """Tells apart, in a remote cache, images that the lock alone does not decide."""
     _fetched_now: bool = field(default=False, init=False)
     _may_fetch: bool = field(default=False, init=False)
+    _meanwhile: Callable[[], None] | None = field(default=None, init=False)
 
     @property
     def has_fetched(self) -> bool:
@@ -68,14 +66,25 @@ class Bazel:
         """Analyses the very build that will run, since `bazel fetch` ignores its configuration."""
         plan = self.steps.recipe.plan
         online = not self.steps.context.offline
-        self.call("build", ["--nobuild", "--", *plan.first_targets, *plan.all_targets], network=online)
-        self._check_pins()
+        try:
+            self.call("build", ["--nobuild", "--", *plan.first_targets, *plan.all_targets], network=online)
+        finally:
+            with suppress(MachineError, OSError):  # what stopped the fetch matters more
+                self.repositories()
+        if plan.pinned:
+            self._check_pins()
         self._fetched_now = True
         self.state.fetched = self._request
         self.state.save(self.steps.workspace)
 
-    def compile(self) -> list[str]:
-        """Returns the files that the targets output."""
+    def repositories(self) -> dict[str, Repository]:
+        """Those that Bazel has fetched into this workspace, each as it was last fetched."""
+        known, pinned = read_repositories(self.steps.workspace), self.steps.recipe.plan.pinned
+        return {name: known[name] for name in sorted(known) if name not in pinned}
+
+    def compile(self, meanwhile: Callable[[], None] = lambda: None) -> list[str]:
+        """Returns the files that the targets output. `meanwhile` is called while actions run, if any do."""
+        self._meanwhile = meanwhile
         self._may_fetch = not self._fetched_now
         try:
             return self._compile()
@@ -143,12 +152,12 @@ class Bazel:
         return self._sharing.is_configured and not (self._sharing.given_up or self.steps.context.offline)
 
     def _access(self, downloads: bool, shared: bool) -> Access:
-        workspace, settings = self.steps.workspace, self.steps.context.settings
+        settings = self.steps.context.settings
         if not shared:
-            return grant_access(workspace, settings) if downloads else Access()
-        access = (grant_access if downloads else grant_trust)(workspace, settings)
+            return grant_access(settings) if downloads else Access()
+        access = (grant_access if downloads else grant_trust)(settings)
         access.keeps_netrc = downloads
-        self._sharing.add_to(access, workspace, self._version)
+        self._sharing.add_to(access, self._version)
         return access
 
     def _check_workers(self) -> None:
@@ -171,8 +180,9 @@ class Bazel:
             self.state.first_built = self._request
             self.state.save(workspace)
         outputs = list(self.call("build", ["--", *plan.all_targets]).output_files())
-        if not self._fetched_now:
+        if plan.pinned and self.state.pins_used != self._request:
             self._check_pins()
+            self.state.save(workspace)
         if plan.runs:
             workspace.capture("sh", "-ec", 'rm -rf "$0"; mkdir "$0"', paths.RUN_OUTPUT)
         for run in plan.runs:
@@ -187,6 +197,9 @@ class Bazel:
             if progress := _PROGRESS.match(line):
                 done, total = (int(number.replace(",", "")) for number in progress.groups())
                 steps.log.progress(done, total, "actions")
+                if done and (meanwhile := self._meanwhile):
+                    self._meanwhile = None
+                    meanwhile()
             elif not lacks_a_repository and _LACKS_A_REPOSITORY.search(line):
                 lacks_a_repository = True
             elif shared:
@@ -216,7 +229,13 @@ class Bazel:
             # With a remote cache this is what keeps downloads off; without, it makes them fail at once.
             flags.append(f"--{'' if self._version >= (7,) else 'experimental_'}repository_disable_download")
         return Step(
-            ("sh", "-c", _AFRESH, "sh", *self.command(verb, [*flags, *arguments], access)),
+            (
+                "sh",
+                "-c",
+                _AFRESH,
+                "sh",
+                *self.command(verb, [*flags, log_flag(), *self.more_flags, *arguments], access),
+            ),
             folder=paths.SOURCE,
             env=self.steps.recipe.plan.env,
             network=network,
@@ -233,23 +252,8 @@ class Bazel:
         return [f"--local_cpu_resources={jobs}", f"--local_ram_resources={memory}"]
 
     def _check_pins(self) -> None:
-        pinned = self.steps.recipe.plan.pinned
-        if not pinned:
-            return
-        listing = f"cd {_EXTERNAL} || exit 0; find . -mindepth 1 -maxdepth 1 ! -name '@*' -printf '%f %l\\n'"
-        repositories = dict(
-            line.partition(" ")[::2] for line in self.steps.workspace.capture("sh", "-c", listing)
-        )
-        if unused := [name for name in pinned if f"{paths.PINS}/{name}" not in repositories.values()]:
-            nearest = difflib.get_close_matches(unused[0], set(repositories) - set(pinned), n=1, cutoff=0.5)
-            raise BuildError(
-                f"Bazel did not use the pin {', '.join(f'`{name}`' for name in unused)}: "
-                "these targets need no repository of that name.",
-                f"Did you mean `{nearest[0]}`?"
-                if nearest
-                else "Use the name that the workspace gives it, or remove it.",
-                "analysis",
-            )
+        check_pins(self.steps.workspace, self.steps.recipe.plan.pinned)
+        self.state.pins_used = self._request
 
     @property
     def _request(self) -> str:

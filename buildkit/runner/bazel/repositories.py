@@ -6,25 +6,21 @@ The build events would not do: they leave out a download that a cache answered.
 import base64
 import binascii
 import re
-import stat
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from pathlib import PurePosixPath
 
 from pydantic import TypeAdapter, ValidationError
 
 from buildkit.credentials import redact
-from buildkit.engine.base import in_work
-from buildkit.errors import MachineError
+from buildkit.engine.base import Workspace
 from buildkit.profile import paths
 from buildkit.profile.fields import Frozen
-from buildkit.runner.access.grant import Access
-from buildkit.runner.bazel.calls import Bazel
 from buildkit.runner.record.manifest import Archive
-from buildkit.tarstream import Entry
 
 _FOLDER = f"{paths.WORK}/repositories"
+MAKE_ROOM_FOR_A_LOG = f"mkdir -p {_FOLDER}; find {_FOLDER} -name '*.log' -empty -delete"
 _SUMMARY = "summary.json"
 # Field numbers in Bazel's workspace_log.proto. For each kind of download, the number of its `integrity`.
 _CONTEXT, _EXECUTE = 2, 3
@@ -43,43 +39,28 @@ class Repository(Frozen):
         return not self.ran_a_program and all(archive.sha256 for archive in self.archives)
 
 
-@dataclass
-class RecordingBazel(Bazel):
-    more_flags: tuple[str, ...] = ()
+def log_flag() -> str:
+    """A rule that has run does not run again, so no call's log may replace an earlier one's."""
+    return f"--experimental_workspace_rules_log_file={_FOLDER}/{time.time_ns():020}.log"
 
-    def command(self, verb: str, arguments: Sequence[str], access: Access) -> list[str]:
-        # A rule that has run does not run again, so no call's log may replace an earlier one's.
-        self.steps.workspace.send([Entry(in_work(_FOLDER), stat.S_IFDIR | 0o755)])
-        log = f"--experimental_workspace_rules_log_file={_FOLDER}/{time.time_ns():020}.log"
-        return super().command(verb, [log, *self.more_flags, *arguments], access)
 
-    def fetch(self) -> None:
-        try:
-            super().fetch()
-        finally:
-            with suppress(MachineError, OSError):  # what stopped the fetch matters more
-                self.repositories()
-
-    def repositories(self) -> dict[str, Repository]:
-        """Those that Bazel has fetched into this workspace, each as it was last fetched.
-
-        This also replaces the logs by a summary.
-        """
-        workspace, summary = self.steps.workspace, TypeAdapter(dict[str, Repository])
-        known: dict[str, Repository] = {}
-        logs = {}
-        for name, file in workspace.files(_FOLDER):
-            if name.endswith(".log"):
-                logs[name] = read_log(file.read())
-            elif name.endswith(_SUMMARY):
-                with suppress(ValidationError):
-                    known = summary.validate_json(file.read())
-        for name in sorted(logs):
-            known |= logs[name]
-        workspace.write({f"{_FOLDER}/{_SUMMARY}": summary.dump_json(known)})
-        # The logs hold the environment of each program that a rule ran, a proxy's password included.
-        workspace.capture("find", _FOLDER, "-name", "*.log", "-delete")
-        return {name: known[name] for name in sorted(known) if name not in self.steps.recipe.plan.pinned}
+def read_repositories(workspace: Workspace) -> dict[str, Repository]:
+    """Also replaces the logs by a summary: they hold each program's environment, passwords included."""
+    summary = TypeAdapter(dict[str, Repository])
+    known: dict[str, Repository] = {}
+    logs = {}
+    for name, file in workspace.files(_FOLDER):
+        if name.endswith(".log") and (log := file.read()):
+            logs[PurePosixPath(name).name] = read_log(log)
+        elif name.endswith(_SUMMARY):
+            with suppress(ValidationError):
+                known = summary.validate_json(file.read())
+    for name in sorted(logs):
+        known |= logs[name]
+    if logs:
+        files = {_SUMMARY: summary.dump_json(known)} | dict.fromkeys(logs, b"")
+        workspace.write({f"{_FOLDER}/{name}": content for name, content in files.items()})
+    return known
 
 
 def read_log(log: bytes) -> dict[str, Repository]:

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from buildkit.credentials import origin_of, split_login
 from buildkit.diagnosis import Diagnosis
-from buildkit.engine.base import Prepared, Workspace, in_work
+from buildkit.engine.base import Prepared, Workspace
 from buildkit.engine.process import Outcome
 from buildkit.errors import InputError, MachineError
 from buildkit.files import fingerprint
@@ -18,7 +18,6 @@ from buildkit.profile.recipe import Recipe
 from buildkit.report import Reporter
 from buildkit.runner.access.grant import FOLDER, SECRETS, Access
 from buildkit.settings import Settings
-from buildkit.tarstream import Entry
 from buildkit.toolchain.image import ID_FILE, Image
 
 WORKER_CHECK = ".buildkit-worker-check"
@@ -85,7 +84,7 @@ class Sharing:
         properties = self.settings.remote_properties | {"cache-silo-key": self.silo}
         return [f"--remote_default_exec_properties={name}={value}" for name, value in properties.items()]
 
-    def add_to(self, access: Access, workspace: Workspace, bazel: tuple[int, ...]) -> None:
+    def add_to(self, access: Access, bazel: tuple[int, ...]) -> None:
         settings, flags = self.settings, access.bazel_flags
         servers = {kind: url for kind in ("cache", "executor") if (url := getattr(self, kind))}
         addresses = {kind: _address(url) for kind, url in servers.items()}
@@ -110,7 +109,7 @@ class Sharing:
             flags += ["--spawn_strategy=remote,local", f"--jobs={settings.remote_jobs}"]
         else:
             flags.append("--remote_retries=2")
-        self._add_credentials(access, workspace, list(servers.values()), bazel)
+        self._add_credentials(access, list(servers.values()), bazel)
 
     def watch(self, line: str) -> None:
         if wrong := _WRONG_WORKER.match(line):
@@ -148,9 +147,7 @@ class Sharing:
         if not self.given_up:
             time.sleep(self.settings.retry_wait * 10)
 
-    def _add_credentials(
-        self, access: Access, workspace: Workspace, urls: list[str], bazel: tuple[int, ...]
-    ) -> None:
+    def _add_credentials(self, access: Access, urls: list[str], bazel: tuple[int, ...]) -> None:
         """Flags would be in the log, in the build events and in /proc, so none carries a secret."""
         logins = {origin_of(url)[1]: login for url in urls if (login := self.settings.login_for(url))}
         headers = dict(self.settings.remote_headers)
@@ -159,7 +156,7 @@ class Sharing:
         if headers:
             access.secrets["headers.json"] = json.dumps({"headers": {n: [v] for n, v in headers.items()}})
             helper = f"{FOLDER}/credential-helper"
-            workspace.send([Entry.of_bytes(in_work(helper), _HELPER.encode(), 0o755)])
+            access.files[helper] = _HELPER.encode()
             flag = f"--{'' if bazel >= (7,) else 'experimental_'}credential_helper"
             access.bazel_flags += dict.fromkeys(f"{flag}={origin_of(url)[1]}={helper}" for url in urls)
 

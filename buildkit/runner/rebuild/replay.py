@@ -15,7 +15,7 @@ from buildkit.profile import paths
 from buildkit.profile.lock import read_lock
 from buildkit.profile.model import Source
 from buildkit.profile.recipe import Recipe
-from buildkit.runner.bazel.repositories import RecordingBazel
+from buildkit.runner.bazel.calls import Bazel
 from buildkit.runner.log import BuildLog, slug
 from buildkit.runner.record.manifest import Manifest, TreeRecord
 from buildkit.runner.session import Session
@@ -126,7 +126,7 @@ class Replay(Session):
         if manifest.redacted:
             self.log.note("The manifest leaves out the profile's credentials, so this runs without them.")
 
-    def start(self, *flags: str, resume: bool = False) -> tuple[RecordingBazel, bool]:
+    def start(self, *flags: str, resume: bool = False) -> tuple[Bazel, bool]:
         """Bazel in a workspace that holds only the sources, and whether it was emptied for that.
 
         With `resume`, what an unfinished replay of the same recipe did after its `mark_under_way` stays.
@@ -137,7 +137,7 @@ class Replay(Session):
             self.empty()
         state = synchronise(workspace, folders, self.recipe.bazelrc)
         more = (*_NO_REMOTE_RESULTS, *flags)
-        return RecordingBazel(self.steps, state, use_action_caches=False, more_flags=more), is_fresh
+        return Bazel(self.steps, state, use_action_caches=False, more_flags=more), is_fresh
 
     def mark_under_way(self) -> None:
         self.steps.workspace.write({_UNDER_WAY: self._mark})

@@ -1,8 +1,13 @@
 """The smoke stage: installs the wheels in a fresh environment, as their user will, and tries them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import shlex
+import time
+import uuid
+from collections.abc import Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 
+from buildkit.credentials import split_login
 from buildkit.engine.base import in_work
 from buildkit.engine.gpu import Card, cards_in
 from buildkit.engine.process import Step
@@ -10,22 +15,35 @@ from buildkit.errors import InputError
 from buildkit.profile import paths
 from buildkit.profile.patchset import Blob
 from buildkit.profile.recipe import Recipe
-from buildkit.runner.access.grant import grant_access
+from buildkit.runner.access.grant import grant_access, package_index
 from buildkit.runner.record.manifest import SmokeRecord
 from buildkit.runner.smoke.trial import Trial, best_card, why_unsuited
-from buildkit.runner.steps import StepError, Steps
+from buildkit.runner.steps import Ended, StepError, Steps
 from buildkit.source.tree import Tree
 from buildkit.tarstream import Entry, entries_at
 
 _FOLDER = f"{paths.WORK}/smoke"
-_PYTHON = f"{_FOLDER}/venv/bin/python"
-# uv would otherwise keep an unpacked copy of every wheel that was ever tried.
-_INSTALL = f"""uv venv --quiet --clear --python {paths.PYTHON}/bin/python3 {_FOLDER}/venv
-uv pip install --python {_PYTHON} --link-mode copy "$@" wheels/*.whl
+# Beside uv's cache, so that gigabytes of GPU libraries are linked and not copied.
+_ENVIRONMENTS = f"{paths.CACHE}/smoke"
+# What earlier trials left goes meanwhile. The loop keeps uv from holding every wheel that was ever tried.
+_INSTALL = f"""export UV_CACHE_DIR={paths.CACHE}/uv UV_NO_CONFIG=1
+own=$1; shift
+mkdir -p "$own"; touch "$own"
+[ ! -e "$own/venv" ] || mv "$own/venv" "$(mktemp -d "$own/old.XXXXXX")"
+{{ rm -rf "$own"/old.*
+  find {_FOLDER} -mindepth 1 -maxdepth 1 ! -samefile . -exec rm -rf {{}} +
+  find {_ENVIRONMENTS} -mindepth 1 -maxdepth 1 -mtime +0 -exec rm -rf {{}} +
+}} &
+uv venv --quiet --python {paths.PYTHON}/bin/python3 "$own/venv"
+uv pip install --python "$own/venv/bin/python" "$@" wheels/*.whl
 for wheel in wheels/*.whl; do
     name=${{wheel#*/}}; UV_LOCK_TIMEOUT=1 uv cache clean --quiet "${{name%%-*}}" || :
 done
+wait
 """
+_INDEX_HOLDS_SECONDS = 3600
+"""For so long, a rebuild takes the dependencies that the index last gave, from uv's cache."""
+_NOT_INSTALLED = 85
 
 
 def smoke_data(recipe: Recipe, tree: Tree) -> dict[str, Blob]:
@@ -40,18 +58,17 @@ def smoke_data(recipe: Recipe, tree: Tree) -> dict[str, Blob]:
     return data
 
 
-def run_smoke(steps: Steps, wheels: Sequence[Path], data: Mapping[str, Blob]) -> SmokeRecord:
+def plan_smoke(
+    steps: Steps, wheels: Sequence[Path], data: Mapping[str, Blob]
+) -> tuple[Trial | None, SmokeRecord]:
+    """The trial to run, if any, and what the manifest says once it has passed."""
     recipe = steps.recipe
     if not recipe.profile.smoke:
         steps.log.note("The profile has no `smoke`, so the wheels were not installed or run.")
-        return SmokeRecord(status="skipped")
+        return None, SmokeRecord(status="skipped")
     card, why_no_gpu = _choose_gpu(steps)
     trial = Trial(recipe, wheels, data, card)
-    if card:
-        steps.log.note(f"Trying the wheels on {trial.gpu}.")
-    _install(steps, trial)
-    _try(steps, trial)
-    return SmokeRecord(status="passed", gpu=trial.gpu, why_no_gpu=why_no_gpu, data=dict(data))
+    return trial, SmokeRecord(status="passed", gpu=trial.gpu, why_no_gpu=why_no_gpu, data=dict(data))
 
 
 def _choose_gpu(steps: Steps) -> tuple[Card | None, str | None]:
@@ -66,30 +83,72 @@ def _choose_gpu(steps: Steps) -> tuple[Card | None, str | None]:
     return None if why else card, why
 
 
-def _install(steps: Steps, trial: Trial) -> None:
-    context, workspace = steps.context, steps.workspace
+class SmokeTest:
+    """Call `send`, then `run`."""
 
-    def entries() -> Iterator[Entry]:
-        top = in_work(_FOLDER)
-        yield from (Entry.of_bytes(f"{top}/run/{path}", content) for path, content in trial.files.items())
-        for wheel in trial.wheels:
-            yield from entries_at(wheel, f"{top}/wheels/{wheel.name}")
+    def __init__(self, steps: Steps, trial: Trial) -> None:
+        self.steps = steps
+        self.trial = trial
+        # In a new folder, nothing of an earlier trial's can be taken for this one's.
+        self.folder = f"{_FOLDER}/{uuid.uuid4().hex[:8]}"
+        self.environment = f"{_ENVIRONMENTS}/{steps.budget.workspace}"
+        self.request = [steps.budget.workspace, trial.requirements, steps.context.settings.pypi_index]
 
-    workspace.capture("rm", "-rf", _FOLDER)
-    workspace.send(entries())
-    env = {"UV_CACHE_DIR": f"{paths.CACHE}/uv", "UV_NO_CONFIG": "1", "UV_OFFLINE": str(int(context.offline))}
-    env |= grant_access(workspace, context.settings).env
-    install = ("sh", "-ec", _INSTALL, "sh", "--", *trial.requirements)
-    steps.run_with_retries(Step(install, folder=_FOLDER, env=env, network=not context.offline))
+    @property
+    def _index_was_asked_lately(self) -> bool:
+        asked = self.steps.context.home.recall("smoke", self.request) or 0
+        return 0 <= time.time() - asked < _INDEX_HOLDS_SECONDS
 
+    def send(self) -> None:
+        top, trial = in_work(self.folder), self.trial
+        files = (Entry.of_bytes(f"{top}/run/{path}", content) for path, content in trial.files.items())
+        wheels = (entries_at(wheel, f"{top}/wheels/{wheel.name}") for wheel in trial.wheels)
+        self.steps.workspace.send(chain(files, *wheels))
 
-def _try(steps: Steps, trial: Trial) -> None:
-    step = Step(
-        trial.command(_PYTHON),
-        folder=f"{_FOLDER}/run",
-        env=trial.env,
-        gpu=trial.card.gpu.vendor if trial.card else None,
-        silence=trial.recipe.profile.retry.stall,
-    )
-    if (ended := steps.run(step)).failed:
-        raise StepError(trial.failure(ended.outcome.exit_code, steps.diagnose(ended)))
+    def run(self) -> None:
+        steps, trial = self.steps, self.trial
+        if trial.card:
+            steps.log.note(f"Trying the wheels on {trial.gpu}.")
+        ended = self._run_script(install_from_cache=True) if self._index_was_asked_lately else None
+        if not ended or ended.outcome.exit_code == _NOT_INSTALLED:
+            self._install()
+            ended = self._run_script()
+        if ended.failed:
+            raise StepError(trial.failure(ended.outcome.exit_code, steps.diagnose(ended)))
+
+    def _install(self) -> None:
+        steps, offline = self.steps, self.steps.context.offline
+        access = grant_access(steps.context.settings)
+        steps.workspace.send(access.entries())
+        command = self._installation(offline)
+        steps.run_with_retries(Step(command, folder=self.folder, env=access.env, network=not offline))
+        if not offline:
+            steps.context.home.remember("smoke", self.request, time.time())
+
+    def _run_script(self, install_from_cache: bool = False) -> Ended:
+        trial, own = self.trial, self.environment
+        # Bytecode is kept apart, so that it outlasts the environment. Python checks it against each file.
+        command = trial.command(f"{own}/venv/bin/python", "-X", f"pycache_prefix={own}/bytecode")
+        if install_from_cache:
+            install = shlex.join(self._installation(offline=True))
+            command = (
+                "sh",
+                "-c",
+                f'(cd .. && {install}) || exit {_NOT_INSTALLED}; exec "$@"',
+                "sh",
+                *command,
+            )
+        step = Step(
+            command,
+            folder=f"{self.folder}/run",
+            env=trial.env,
+            gpu=trial.card.gpu.vendor if trial.card else None,
+            silence=trial.recipe.profile.retry.stall,
+        )
+        return self.steps.run(step)
+
+    def _installation(self, offline: bool) -> tuple[str, ...]:
+        # uv's cache knows an index by its address, without the login.
+        index = package_index(self.steps.context.settings) if offline else None
+        options = ["--offline"] * offline + ([f"--default-index={split_login(index)[0]}"] if index else [])
+        return ("sh", "-ec", _INSTALL, "sh", self.environment, *options, "--", *self.trial.requirements)

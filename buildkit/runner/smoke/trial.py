@@ -49,9 +49,9 @@ class Trial:
             modest | self.recipe.plan.run_env | self.card.choosing_it | {"BUILDKIT_GPU": self.card.gpu.vendor}
         )
 
-    def command(self, python: str) -> tuple[str, ...]:
+    def command(self, *python: str) -> tuple[str, ...]:
         to_import = [] if self.recipe.smoke_script else [wheel.name.split("-")[0] for wheel in self.wheels]
-        return (python, "-I", "-u", ".harness.py", *to_import)
+        return (*python, "-I", "-u", ".harness.py", *to_import)
 
     def failure(self, exit_code: int, diagnosis: Diagnosis) -> Diagnosis:
         """`diagnosis` is that of what the script printed."""

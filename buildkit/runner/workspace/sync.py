@@ -2,16 +2,20 @@
 
 import json
 import os
+import re
 import stat
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass, field
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
 
 from buildkit.engine.base import Workspace, in_work
+from buildkit.errors import MachineError
 from buildkit.profile import paths
 from buildkit.source.tree import Changes, Tree
 from buildkit.tarstream import Entry
 
 _STATE = f"{paths.WORK}/state.json"
+_BUILD_FILE = re.compile(r"BUILD|WORKSPACE|MODULE|\.(bzl|scl)$|bazel")
 _REMOVALS = f"{paths.WORK}/removals"
 
 
@@ -25,6 +29,8 @@ class State:
     """Identifies the flags and targets for which Bazel last fetched everything."""
     first_built: str | None = None
     """The same, for the plan's first targets."""
+    pins_used: str | None = None
+    """The same, for which Bazel was last seen to use every pin, if no build file has changed since."""
     opened: bool = False
     """A shell has been here, so the folders may differ from `trees`."""
 
@@ -59,22 +65,32 @@ def synchronise(
         changes[folder] = found or tree.all_files()
         removed += [f"{folder}/{path}" for path in changes[folder].removed]
 
-    if changes or removed:
-        # Until the last file arrives these folders count as unknown, so an interrupt leaves nothing stale.
-        state.trees |= dict.fromkeys([*changes, *(state.trees.keys() - trees.keys())])
-        listed = b"".join(os.fsencode(path) + b"\0" for path in removed)
-        workspace.send([state.entry(), Entry.of_bytes(in_work(_REMOVALS), listed)])
+    # Until the last file arrives these folders count as unknown, so an interrupt leaves nothing stale.
+    unknown = replace(
+        state, trees=state.trees | dict.fromkeys([*changes, *(state.trees.keys() - trees.keys())])
+    )
     if removed:
+        listed = b"".join(os.fsencode(path) + b"\0" for path in removed)
+        workspace.send([unknown.entry(), Entry.of_bytes(in_work(_REMOVALS), listed)])
         workspace.capture("xargs", "--null", f"--arg-file={_REMOVALS}", "rm", "-rf", "--")
     state.trees = {folder: tree.id for folder, tree in trees.items()}
+    if removed or any(
+        _BUILD_FILE.search(file.path) for change in changes.values() for file in change.written
+    ):
+        state.pins_used = None
 
     def entries() -> Iterator[Entry]:
+        yield unknown.entry()
         yield Entry(in_work(paths.HOME), stat.S_IFDIR | 0o755)
         yield Entry.of_bytes(in_work(paths.BAZELRC), bazelrc.encode())
         for folder, change in changes.items():
             yield from trees[folder].entries(change.written, folder)
+        yield state.entry()
 
-    workspace.send(entries())
-    if changes or removed:
-        state.save(workspace)
+    try:
+        workspace.send(entries())
+    except MachineError:
+        with suppress(MachineError):  # tar goes on after a file that it could not write
+            unknown.save(workspace)
+        raise
     return state
