@@ -86,6 +86,14 @@ def test_a_pin_that_bazel_did_not_use_is_an_error(build, library, tmp_path):
     assert "Did you mean `library`?" in ran.err
 
 
+def test_a_pin_that_an_edit_leaves_unused_is_an_error(build, library, tmp_path):
+    write_workspace(tmp_path / "src", wheel_rule("@library//:lib.txt"), FILES)
+    build(pins={"library": library}).succeeded()
+    write_files(tmp_path / "src", {"BUILD": wheel_rule("main.txt").encode()})
+    for _ in range(2):
+        assert "did not use the pin `library`" in build(pins={"library": library}).err
+
+
 def test_a_run_target_may_fill_a_folder_with_several_wheels(build, tmp_path):
     rules = """genrule(name = "pack", srcs = ["pack.sh", ":wheel"], outs = ["run.sh"], executable = True,
         cmd = "cp $(location pack.sh) $@")"""
