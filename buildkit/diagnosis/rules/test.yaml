@@ -1,7 +1,7 @@
 timeout:
   match: ['^(?P<name>@{0,2}[\w.~+-]*//\S{1,200}) +timeout in ', '^timeout: (?P<name>@{0,2}[\w.~+-]*//\S{1,200})']
   cause: The test {name} ran out of time.
-  fix: Run it alone with `buildkit test {profile}`, and raise `--test_timeout` under `bazel.flags` if it is only slow.
+  fix: Run it alone with `buildkit test {profile}`, and raise `--test_timeout` under `test.flags` if it is only slow.
 failed:
   explained_by: [gpu-arch]
   match:
@@ -18,7 +18,7 @@ failed:
   exit_codes: [3]
   failure_codes: ['testCommand\.TESTS_FAILED']
   cause: The code built, but {name|a test} failed.
-  fix: Read the test's log, and rerun it with `buildkit test {profile}`. For a flaky one, add `--flaky_test_attempts=3` to `bazel.flags`.
+  fix: Read the test's log, and rerun it with `buildkit test {profile}`. For a flaky one, raise `test.attempts` (in plain Bazel, `--flaky_test_attempts`).
 none-found:
   match: ['no test targets were found, yet testing was requested']
   exit_codes: [4]
