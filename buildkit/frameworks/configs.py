@@ -48,9 +48,8 @@ def defined_configs(files: TreeReader) -> set[str] | None:
 
 
 def _words(line: str) -> list[str]:
-    if "import" not in line and (
-        plain := _PLAIN_START.match(line)
-    ):  # shlex is slow, and the rest is not needed
+    # shlex is slow, and only an import needs more than its first word.
+    if "import" not in line and (plain := _PLAIN_START.match(line)):
         return [plain[1]]
     try:
         return shlex.split(line, comments=True)

@@ -43,6 +43,17 @@ def import_folder(context: Context, path: str, leave_out: Sequence[Path] = ()) -
     def ask_index(*command: str) -> set[str]:
         return set(split_paths(store.git(*command, "-z", env=env, cwd=folder)))
 
+    def update_index(names: Set[str], *options: str) -> None:
+        if not names:
+            return
+        listed = b"".join(os.fsencode(name) + b"\0" for name in sorted(names))
+        result = store.attempt("update-index", *options, "-z", "--stdin", stdin=listed, env=env, cwd=folder)
+        if b"Permission denied" in result.stderr:
+            unreadable = result.stderr.decode(errors="replace").splitlines()[0]
+            raise InputError(f"In {folder}: {unreadable}", "Make it readable, or list it in .gitignore.")
+        if result.returncode:
+            raise store.failure(result.stderr)
+
     with store.opened(context.home), ThreadPoolExecutor(1) as beside:
         listing = beside.submit(_list_names, store, folder)
         indexed = ask_index("ls-files")
@@ -52,20 +63,8 @@ def import_folder(context: Context, path: str, leave_out: Sequence[Path] = ()) -
         files.update(_files_among(listed_names - unchanged, store, folder, unchanged))
         if unwanted:
             files = {name for name in files if not name.startswith(unwanted)}
-        updates = (
-            (["--force-remove"], indexed - files),
-            (["--add", "--remove", "--replace"], files - unchanged),
-        )
-        for options, names in updates:
-            listed = b"".join(os.fsencode(name) + b"\0" for name in sorted(names))
-            result = names and store.attempt(
-                "update-index", *options, "-z", "--stdin", stdin=listed, env=env, cwd=folder
-            )
-            if result and b"Permission denied" in result.stderr:
-                unreadable = result.stderr.decode(errors="replace").splitlines()[0]
-                raise InputError(f"In {folder}: {unreadable}", "Make it readable, or list it in .gitignore.")
-            if result and result.returncode:
-                raise store.failure(result.stderr)
+        update_index(indexed - files, "--force-remove")
+        update_index(files - unchanged, "--add", "--remove", "--replace")
         return Tree(store, store.id_from("write-tree", env=env))
 
 

@@ -130,14 +130,8 @@ class SmokeTest:
         # Bytecode is kept apart, so that it outlasts the environment. Python checks it against each file.
         command = trial.command(f"{own}/venv/bin/python", "-X", f"pycache_prefix={own}/bytecode")
         if install_from_cache:
-            install = shlex.join(self._installation(offline=True))
-            command = (
-                "sh",
-                "-c",
-                f'(cd .. && {install}) || exit {_NOT_INSTALLED}; exec "$@"',
-                "sh",
-                *command,
-            )
+            install = f"(cd .. && {shlex.join(self._installation(offline=True))}) || exit {_NOT_INSTALLED}"
+            command = ("sh", "-c", f'{install}; exec "$@"', "sh", *command)
         step = Step(
             command,
             folder=f"{self.folder}/run",
