@@ -40,7 +40,9 @@ start_apt() {
     echo "deb-src [signed-by=$keyring] $mirror $suite main"
   done > "$scratch/sources.list"
   echo "deb [arch=amd64 signed-by=$keyring] $mirror trixie main" >> "$scratch/sources.list"
+  # A snapshot's index has always expired. It is still signed, and each file must have the profile's hash.
   apt_options=(
+    -o Acquire::Check-Valid-Until=false
     -qq -o "APT::Sandbox::User=$(id -un)" -o Acquire::Languages=none -o Acquire::Retries=3
     -o "Dir::Etc::SourceList=$scratch/sources.list" -o "Dir::Etc::SourceParts=$scratch/none"
     -o "Dir::State::Lists=$scratch/lists" -o "Dir::Cache=$scratch/cache"
