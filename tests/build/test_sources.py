@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.projects import commit, wheel_rule, write_files, write_profile, write_workspace
+from tests.support.projects import WHEEL, commit, wheel_rule, write_files, write_profile, write_workspace
 
 pytestmark = pytest.mark.toolchain
 
@@ -92,6 +92,14 @@ def test_a_pin_that_an_edit_leaves_unused_is_an_error(build, library, tmp_path):
     write_files(tmp_path / "src", {"BUILD": wheel_rule("main.txt").encode()})
     for _ in range(2):
         assert "did not use the pin `library`" in build(pins={"library": library}).err
+
+
+def test_a_wheel_that_is_a_link_is_collected(buildkit, engine, tmp_path):
+    link = f"genrule(name = 'link', srcs = [':wheel'], outs = ['to/{WHEEL}'], cmd = 'ln -s ../{WHEEL} $@')"
+    write_workspace(tmp_path / "src", wheel_rule("main.txt") + link, {"main.txt": f"on {engine}"})
+    profile = write_profile(tmp_path / "mine.yaml", bazel={"targets": ["//:link"]})
+    ran = buildkit("build", profile, "--engine", engine, "--json").succeeded()
+    assert zipfile.ZipFile(ran.wheel).read("demo/main.txt") == f"on {engine}".encode()
 
 
 def test_a_run_target_may_fill_a_folder_with_several_wheels(build, tmp_path):

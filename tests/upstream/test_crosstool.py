@@ -1,6 +1,7 @@
 """A host tool, an archive and device linking, built through TensorFlow's real CUDA crosstool."""
 
 import io
+import lzma
 import shutil
 import subprocess
 import zipfile
@@ -27,7 +28,13 @@ def build(buildkit, tmp_path):
     tree = shutil.copytree(Path(__file__).with_name("crosstool_workspace"), tmp_path / "src")
     members = [f"*/third_party/{name}" for name in RULES]
     unpack = ["tar", "--extract", "--strip-components=1", "--wildcards", "--no-wildcards-match-slash"]
-    subprocess.run([*unpack, "-f", debian_archive(debian.source), "-C", tree, *members], check=True)
+    # A minimal system has no xz for tar to call.
+    with (
+        lzma.open(debian_archive(debian.source)) as archive,
+        subprocess.Popen([*unpack, "-f-", "-C", tree, *members], stdin=subprocess.PIPE) as tar,
+    ):
+        shutil.copyfileobj(archive, tar.stdin)
+    assert tar.returncode == 0
 
     def build(parent, *arguments, engine="sandbox"):
         pins = {name: debian.pins[name] for name in ("bazel_skylib", "rules_cc")}
