@@ -23,6 +23,7 @@ SOURCE = f"{WORK}/src"
 PINS = f"{WORK}/pins"
 BAZELRC = f"{WORK}/buildkit.bazelrc"
 OUTPUT_BASE = f"{WORK}/bazel"
+EXTERNAL = f"{OUTPUT_BASE}/external"
 RUN_OUTPUT = f"{WORK}/out"
 HOME = f"{WORK}/home"
 

@@ -7,7 +7,7 @@ from buildkit.engine.base import Workspace
 from buildkit.errors import BuildError
 from buildkit.profile import paths
 
-_EXTERNAL = f"{paths.OUTPUT_BASE}/external"
+_EXTERNAL = paths.EXTERNAL
 FORGET_PINS = f"[ ! -d {_EXTERNAL} ] || find {_EXTERNAL} -maxdepth 1 -lname '{paths.PINS}/*' -delete"
 """Bazel links a pin into its output base when it uses it, so the links of earlier builds must go first."""
 _LIST = f"cd {_EXTERNAL} || exit 0; find . -mindepth 1 -maxdepth 1 ! -name '@*' -printf '%f %l\\n'"

@@ -20,7 +20,7 @@ from buildkit.tarstream import Entry
 _DOWNLOADS = "downloads"
 OWN_DOWNLOAD_CACHE = f"--repository_cache={paths.WORK}/{_DOWNLOADS}"
 """The shared cache also holds other builds' files."""
-_EXTERNAL = f"{in_work(paths.OUTPUT_BASE)}/external"
+_EXTERNAL = in_work(paths.EXTERNAL)
 # Bzlmod looks in the cache for a registry's file only if this lists its hash.
 _MODULE_LOCK = f"{in_work(paths.SOURCE)}/MODULE.bazel.lock"
 _BY_HASH = "content_addressable/sha256"

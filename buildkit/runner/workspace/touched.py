@@ -10,7 +10,7 @@ from buildkit.engine.base import Workspace, in_work
 from buildkit.profile import paths
 
 SHELL = f"{paths.WORK}/shell"
-EXTERNAL = f"{in_work(paths.OUTPUT_BASE)}/external"
+EXTERNAL = in_work(paths.EXTERNAL)
 
 # No program can set a file's change time or its inode, and no path holds two slashes in a row.
 _LIST = f"""export LC_ALL=C; mkdir -p {SHELL}
