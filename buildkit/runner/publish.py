@@ -17,6 +17,7 @@ from buildkit.util.files import LARGE_BYTES, PARTIAL_SUFFIX, fingerprint, remove
 
 MANIFEST = "manifest.json"
 SBOM = "cdx.json"
+_REQUIREMENTS = "requirements.txt"
 # A rebuild has the same version, and pip keeps what it has of a version.
 _REPLACE = "--force-reinstall"
 
@@ -123,10 +124,8 @@ def publish(home: Home, manifest: Manifest, sbom: str, out: Path) -> Published:
         if _would_replace_anothers(out, to_copy, name):
             out = out / name
             to_copy = _not_yet_in(out, manifest)
-        stem = free_stem(out, name, manifest)
-        published = Published(
-            manifest, *(out / f"{stem}.{end}" for end in (MANIFEST, "requirements.txt", SBOM))
-        )
+        stem = _take_last_builds_stem(out, manifest) or free_stem(out, name, manifest)
+        published = Published(manifest, *(out / f"{stem}.{end}" for end in (MANIFEST, _REQUIREMENTS, SBOM)))
         files: dict[Path, Path | str] = {out / file: kept / file for file in to_copy}
         files[published.requirements_path] = plan.requirements_text
         records = zip(published.artifacts, manifest.artifacts, strict=True)
@@ -161,18 +160,54 @@ def _would_replace_anothers(out: Path, files: Collection[str], name: str) -> boo
     )
 
 
+def _take_last_builds_stem(out: Path, manifest: Manifest) -> str | None:
+    """Returns the stem of this profile's last build for this Python, so that one path is always the newest.
+
+    If that build's wheels stay, as after a change of version, its other files move to a longer stem.
+    """
+    name = manifest.recipe.name
+    for stem in _stems(name, manifest)[:-1]:
+        last = _manifest_at(out / f"{stem}.{MANIFEST}")
+        if not last or (last.recipe.name, _python_of(last)) != (name, _python_of(manifest)):
+            continue
+        if _has_files_that_stay(out, last, manifest):
+            for end in (ARTIFACTS, _REQUIREMENTS, SBOM, MANIFEST):
+                if (file := out / f"{stem}.{end}").exists():
+                    remove(aside := out / f"{_stems(name, last)[-1]}.{end}")
+                    file.rename(aside)
+        return stem
+    return None
+
+
 def free_stem(out: Path, name: str, manifest: Manifest) -> str:
-    """Returns `name`, or a longer stem if that manifest is of wheels that stay, such as another Python's."""
-    own = {wheel.file for wheel in manifest.wheels}
-    stems = (name, f"{name}-py{manifest.recipe.profile.python_minor}", f"{name}-{manifest.identity[:8]}")
+    """Returns `name`, or a longer stem if that manifest is of files that stay, such as another Python's."""
+    stems = _stems(name, manifest)
     # The manifest of these very files comes first, wherever it is.
     ranks = {}
     for stem in stems:
         other = _manifest_at(out / f"{stem}.{MANIFEST}")
-        theirs = {wheel.file for wheel in other.wheels} if other else set()
-        if not any((out / file).exists() for file in theirs - own):
-            ranks[stem] = theirs != own
+        if not other or not _has_files_that_stay(out, other, manifest):
+            ranks[stem] = not other or _wheel_names(other) != _wheel_names(manifest)
     return min(ranks, key=ranks.__getitem__, default=stems[-1])
+
+
+def _stems(name: str, manifest: Manifest) -> tuple[str, ...]:
+    return name, f"{name}-py{_python_of(manifest)}", f"{name}-{manifest.identity[:8]}"
+
+
+def _python_of(manifest: Manifest) -> str:
+    return manifest.recipe.profile.python_minor
+
+
+def _wheel_names(manifest: Manifest) -> set[str]:
+    return {wheel.file for wheel in manifest.wheels}
+
+
+def _has_files_that_stay(out: Path, other: Manifest, manifest: Manifest) -> bool:
+    """Says whether `other` describes files in `out` that `manifest`'s do not replace."""
+    if other.artifacts and _python_of(other) != _python_of(manifest):  # their names do not tell the Python
+        return True
+    return any((out / file).exists() for file in _wheel_names(other) - _wheel_names(manifest))
 
 
 def _manifest_at(path: Path) -> Manifest | None:

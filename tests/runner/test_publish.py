@@ -1,24 +1,34 @@
+from pathlib import Path
+
 import pytest
 
 from buildkit.context.home import Home
-from buildkit.manifest.model import read_manifest
+from buildkit.manifest.model import ArtifactRecord, read_manifest
 from buildkit.runner.publish import finished_build, keep_build, publish
-from buildkit.util.files import sha256_of
+from buildkit.util.files import fingerprint, sha256_of
 from tests.support.manifests import changed, manifest_of, recipe_of
+from tests.support.projects import write_files
 from tests.wheel.wheels import write_wheel
 
 
 @pytest.fixture
 def built(tmp_path):
-    """Keeps and publishes a build whose wheel holds `content`."""
+    """Keeps and publishes a build whose wheel and artifact hold `content`. No version means no wheel."""
     home = Home(tmp_path / "home")
 
-    def build(name, content, python="3.12"):
-        file = f"demo-1.0-cp{python.replace('.', '')}-none-any.whl"
-        wheel = write_wheel(tmp_path / "staging", {"demo.py": content}, file)
-        recipe = recipe_of()
-        manifest = manifest_of(wheel, recipe=changed(recipe, profile=changed(recipe.profile, python=python)))
-        keep_build(home, manifest, "{}", wheel.parent)
+    def build(name, content, python="3.12", version="1.0", artifact=False):
+        staging, recipe = tmp_path / "staging", recipe_of()
+        file = f"demo-{version}-cp{python.replace('.', '')}-none-any.whl"
+        wheels = [write_wheel(staging, {"demo.py": content}, file)] if version else []
+        if artifact:
+            write_files(staging, {"artifacts/liba.so": content.decode()})
+        manifest = manifest_of(
+            *wheels,
+            recipe=changed(recipe, profile=changed(recipe.profile, python=python)),
+            artifacts=ArtifactRecord.all_in(staging / "artifacts"),
+            identity=fingerprint([content.decode(), python, version, artifact]),
+        )
+        keep_build(home, manifest, "{}", staging)
         return publish(
             home, changed(manifest, recipe=changed(manifest.recipe, name=name)), "{}", tmp_path / "dist"
         )
@@ -47,6 +57,29 @@ def test_a_rebuild_replaces_its_own_files(built, tmp_path):
     first, second = built("demo", b"1"), built("demo", b"2")
     assert second.manifest_path == first.manifest_path and is_whole(second)
     assert len(list((tmp_path / "dist").iterdir())) == 4
+
+
+@pytest.mark.parametrize("version", ["1.1", None])
+@pytest.mark.parametrize(("python", "stem"), [("3.12", "demo"), ("3.11", "demo-py3.11")])
+def test_the_newest_build_keeps_the_name_when_its_wheels_change(built, tmp_path, version, python, stem):
+    built("demo", b"0")
+    old = built("demo", b"1", python, artifact=True)
+    new = built("demo", b"2", python, version, artifact=True)
+    assert new.manifest_path == old.manifest_path == tmp_path / f"dist/{stem}.manifest.json"
+    assert is_whole(new) and (tmp_path / f"dist/{stem}.artifacts/liba.so").read_text() == "2"
+
+    aside = f"{tmp_path}/dist/demo-{old.manifest.identity[:8]}"
+    assert read_manifest(Path(f"{aside}.manifest.json")) == old.manifest
+    assert Path(f"{aside}.artifacts/liba.so").read_text() == "1"
+    stay = (*old.wheels, Path(f"{aside}.cdx.json"), Path(f"{aside}.requirements.txt"))
+    assert all(path.is_file() for path in stay)
+
+
+def test_each_python_keeps_its_own_artifacts(built, tmp_path):
+    for content, python in ((b"1", "3.12"), (b"2", "3.11"), (b"3", "3.11"), (b"4", "3.12")):
+        built("demo", content, python, version=None, artifact=True)
+    held = {file.parent.name: file.read_text() for file in tmp_path.glob("dist/*/liba.so")}
+    assert held == {"demo.artifacts": "4", "demo-py3.11.artifacts": "3"}
 
 
 def test_another_profiles_wheel_of_the_same_name_is_kept(built, tmp_path):
