@@ -86,7 +86,7 @@ class Upstream(Framework):
             if is_the_profiles and tree.lacks_package(files, target):
                 raise BuildError(
                     f"The profile names {target}, but the source has no BUILD file in that folder.",
-                    "Correct `bazel.targets`.",
+                    "Correct that label in `bazel.targets`, `bazel.artifacts` or `bazel.run`.",
                     "analysis",
                 )
             if not is_the_profiles and not tree.declares(files, target):

@@ -14,7 +14,8 @@ from buildkit.profile.load import LoadedProfile
 
 _QUIET_MILLISECONDS = 20  # an editor saves in several steps
 _NOISE = re.compile(
-    r"/(\.git|__pycache__)(/|$)|(\.sw[a-px]|~|\.whl|\.partial|\.(manifest|cdx)\.json|\.requirements\.txt)$"
+    r"(/\.git|/__pycache__|\.artifacts)(/|$)"
+    r"|(\.sw[a-px]|~|\.whl|\.partial|\.(manifest|cdx)\.json|\.requirements\.txt)$"
 )
 
 

@@ -35,7 +35,7 @@ def gather(
     framework = framework or ("tensorflow" if version and own == "bazel" else own)
     if checkout and (version or framework not in (own, "bazel")):
         message = f"The profile builds a release, and not the checkout in {checkout}."
-        said.append(warning(message, "For the checkout, leave out --version and --framework."))
+        said.append(warning(message, f"For the checkout, give --framework {own} and no --version."))
         checkout = None
     if checkout and not port.was_read:
         said += _unread_configure_files(checkout)

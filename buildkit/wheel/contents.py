@@ -53,6 +53,8 @@ def read_contents(path: Path, progress: Progress | None = None) -> Contents:
             )
     except Unreadable as fault:
         fix = "Download or build the wheel again. docs/audit.md lists the limits."
+        if path.suffix != ".whl":
+            fix = "Give a whole .whl file. A build's manifest holds the audit of its artifacts."
         raise InputError(printable(f"Cannot read {path.name}: {fault}."), fix) from None
     except PermissionError:
         raise InputError(f"{path} may not be read.", "Change its permissions, or audit a copy.") from None

@@ -148,6 +148,14 @@ def test_a_workspace_gets_its_wheel_targets_and_no_gpu_unasked(init, tmp_path, p
     assert init("--framework", "bazel", "--gpu", "auto")[0].archs == ("sm_75",)
 
 
+def test_a_configure_file_in_another_kind_of_workspace_gets_a_fix_that_works(init, tmp_path):
+    write_files(tmp_path, {"WORKSPACE": "", ".tf_configure.bazelrc": "build --copt=-O3\n"})
+    profile, said = init("--from", ".tf_configure.bazelrc")
+    assert profile.framework == "tensorflow" and "give --framework bazel" in said
+    profile, _ = init("--from", ".tf_configure.bazelrc", "--framework", "bazel")
+    assert (profile.framework, profile.source.path) == ("bazel", str(tmp_path))
+
+
 def test_a_workspace_with_no_wheel_in_sight_says_so(init, tmp_path):
     write_files(tmp_path, {"WORKSPACE": ""})
     profile, said = init("--framework", "bazel")

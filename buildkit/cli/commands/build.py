@@ -96,10 +96,15 @@ def _watch(arguments: ProfileArgs, run_options: RunOptions, chosen: Options, as_
                 _report([arguments], [result], chosen.until, as_json)
             if result.exit_code > 128:
                 click.get_current_context().exit(result.exit_code)
-            click.echo("Watching for changes. Ctrl-C stops.", err=True)
             last, chosen = identity, replace(chosen, force=False)
-            kept_open.idle()
-            changed.wait()
+            try:
+                click.echo("Watching for changes. Ctrl-C stops.\n", err=True)
+                kept_open.idle()
+                changed.wait()
+            except KeyboardInterrupt as interrupt:
+                if (code := interrupted(interrupt).exit_code) > 128:  # no build was cut short
+                    click.get_current_context().exit(code)
+                raise
 
 
 def _report(

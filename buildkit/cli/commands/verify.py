@@ -21,6 +21,9 @@ _MEANINGS = {
     "missing": "The rebuild made no wheel of this name.",
     "extra": "The manifest has no wheel of this name.",
 }
+_FOR_ARTIFACTS = {verdict: text.replace("wheel", "artifact") for verdict, text in _MEANINGS.items()} | {
+    "differs": "The rebuilt artifact has another hash."
+}
 
 
 @click.command("verify")
@@ -59,10 +62,11 @@ def _print(result: Verification) -> None:
     colour = "green" if result.confirmed else "red"
     click.secho("verified" if result.confirmed else "not verified", fg=colour, bold=True)
     for wheel in result.wheels:
-        click.echo(f"{wheel.verdict}: {printable(wheel.file)}\n  {_MEANINGS[wheel.verdict]}")
+        meanings = _MEANINGS if wheel.file.endswith(".whl") else _FOR_ARTIFACTS
+        click.echo(f"{wheel.verdict}: {printable(wheel.file)}\n  {meanings[wheel.verdict]}")
         for difference in wheel.differences[:_FILES_SHOWN]:
             click.echo(f"    {difference.change:8} {printable(difference.file)}")
         if rest := wheel.differences[_FILES_SHOWN:]:
             click.echo(f"    and {len(rest):,} more, which --json lists")
     if result.kept:
-        click.echo(f"The rebuilt wheels are in {result.kept}. They were not smoke-tested.")
+        click.echo(f"The rebuilt files are in {result.kept}. They were not smoke-tested.")

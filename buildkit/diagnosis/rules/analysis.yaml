@@ -19,7 +19,9 @@ no-dependency:
 no-target:
   match: ['no such target ''(?P<name>[^'']{1,200})''', 'no targets found beneath']
   cause: This revision has no target {name|there}.
-  fix: Correct `bazel.targets` (TensorFlow's `build_pip_package` became `wheel`), or make `pins` match this revision.
+  fix: >-
+    Correct the label in `bazel.targets`, `bazel.artifacts` or `bazel.run`. In TensorFlow, `build_pip_package` became
+    `wheel`. If the profile does not name it, make `pins` match this revision.
 no-repository:
   match:
     - 'repository ''(?P<name>[^'']{1,200})'' (?:could not be resolved|is not defined)'

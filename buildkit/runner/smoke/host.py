@@ -58,6 +58,11 @@ def smoke_on_host(
 
 
 def _checked_wheels(manifest: Manifest, folder: Path) -> list[Path]:
+    if not manifest.wheels:
+        raise InputError(
+            "This build made only artifacts, so there is no wheel to try.",
+            "Try them with a program of your own. `buildkit verify` checks that they can be rebuilt.",
+        )
     for wheel in manifest.wheels:
         if not (folder / wheel.file).is_file():
             raise InputError(
