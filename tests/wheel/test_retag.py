@@ -146,11 +146,12 @@ def test_a_cxx_wheel_for_manylinux_2_28(buildkit, tmp_path):
     assert "static" not in named.err
     oldest = auditwheels_tag(named.wheel)
     assert int(oldest.split("_")[2]) <= 28
+    first = named.manifest  # read now, since the next build takes its path
 
     auto = buildkit(*build, "--set", "wheel.platform=auto", "--set", "toolchain.libstdcxx=8").succeeded()
     assert auto.wheel.name.endswith(f"-{oldest}.whl")
-    assert auto.manifest["identity"] != named.manifest["identity"]
-    assert auto.manifest["isolation"]["image"] == named.manifest["isolation"]["image"]
+    assert auto.manifest["identity"] != first["identity"]
+    assert auto.manifest["isolation"]["image"] == first["isolation"]["image"]
     buildkit("verify", auto.json["manifest"], "--engine", engine).succeeded()
 
     false = buildkit(*build, "--set", "toolchain.libstdcxx=12")
