@@ -40,7 +40,9 @@ test.failed:
   - "FAILED tests/lax_test.py::LaxTest::testDot - AssertionError\n=== 1 failed, 9 passed in 3.2s ==="
 test.none-found: ["ERROR: No test targets were found, yet testing was requested"]
 memory.threads: ["java.lang.OutOfMemoryError: unable to create native thread: possibly out of memory"]
-memory.heap: ["FATAL: bazel ran out of memory and crashed. Printing stack trace:"]
+memory.heap:
+  - "FATAL: bazel ran out of memory and crashed. Printing stack trace:"
+  - "Loading: 0 packages loaded\n\nServer terminated abruptly (error code: 14, error message: 'Socket closed')\n\nTerminating due to java.lang.OutOfMemoryError: Java heap space"
 memory.compiler-killed:
   - "ERROR: /s/BUILD:1:1: Compiling a.cc failed: (Killed): clang failed: error executing CppCompile command"
   - "ERROR: /s/BUILD:1:1: Linking a.so failed: (Exit 1)\nclang: error: unable to execute command: Killed\nclang: error: linker command failed due to signal"

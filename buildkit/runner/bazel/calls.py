@@ -49,6 +49,8 @@ _MORE_PATIENCE, _MOST_STALLS = 4, 3
 _HAS_A_SERVER = (
     f'grep -qs "^bazel(" "/proc/$(cat {paths.OUTPUT_BASE}/server/server.pid.txt 2> /dev/null)/cmdline"'
 )
+_SERVER_DIED, _SERVER_OUTPUT = "Server terminated abruptly", f"{paths.OUTPUT_BASE}/server/jvm.out"
+_LAST_LINES = 40
 _FEW_CPUS = 4
 _RUNS_ACTIONS = ("build", "run", "test", "coverage")
 
@@ -267,8 +269,10 @@ class BazelRunner:
         """Returns the program with its start-up flags. Its server ends with its container."""
         startup = ["--max_idle_secs=0", "--nosystem_rc", "--nohome_rc", f"--bazelrc={paths.BAZELRC}"]
         startup += [f"--output_user_root={paths.CACHE}/bazel", f"--output_base={paths.OUTPUT_BASE}"]
-        heap = f"--host_jvm_args=-Xmx{self.session.budget.heap // MIB}m"
-        return [paths.BAZEL, *startup, heap, *config.bazel_startup]
+        startup.append(f"--host_jvm_args=-Xmx{self.session.budget.heap // MIB}m")
+        # Bazel's own handler of a full heap needs memory too, and can hang for want of it.
+        startup.append("--host_jvm_args=-XX:+ExitOnOutOfMemoryError")
+        return [paths.BAZEL, *startup, *config.bazel_startup]
 
     @cached_property
     def _remote(self) -> RemoteExecution:
@@ -305,17 +309,20 @@ class BazelRunner:
         on_line: Callable[[str], None],
         may_lack_repositories: bool,
     ) -> Events:
-        session, lacks_a_repository = self.session, False
+        session, lacks_a_repository, server_died = self.session, False, False
 
         def watch(line: str) -> None:
-            nonlocal lacks_a_repository
+            nonlocal lacks_a_repository, server_died
             on_line(line)
+            server_died |= _SERVER_DIED in line
             if not lacks_a_repository and _LACKS_A_REPOSITORY.search(line):
                 lacks_a_repository = True
             elif shared:
                 self._remote.watch(line)
 
         result = run_step(session, step, watch, stays=True)
+        if server_died and result.failed:
+            self._log_server_output()
         events = Events.read(event_lines(session.workspace))
         self.executed += events.executed
         self.cache_hits += events.cache_hits
@@ -335,6 +342,12 @@ class BazelRunner:
         if self._stalls >= _MOST_STALLS:
             diagnosis = replace(diagnosis, retry=False)
         raise failure_of(session, result, diagnosis)
+
+    def _log_server_output(self) -> None:
+        """Copies the server's last output into the log, since its client does not say why it died."""
+        output = self.session.workspace.read(_SERVER_OUTPUT) or b""
+        for line in output.decode(errors="replace").splitlines()[-_LAST_LINES:]:
+            self.session.log.output(line)
 
     def _step(self, verb: str, arguments: Sequence[str], network: bool, config: NetworkConfig) -> Step:
         profile = self.session.recipe.profile

@@ -57,8 +57,42 @@ def test_a_full_heap_is_enlarged_and_that_is_remembered(buildkit, quick_engine):
     ran = buildkit(*command, "--until", "fetch").succeeded()
     assert "Java heap; going on with a heap of 256 MiB. Attempt 2 of 10" in ran.err
     assert (ran.json["attempts"], values_of("-Xmx", ran)) == (2, ["64", "256"])
+    assert "Terminating due to java.lang.OutOfMemoryError" in ran.log  # only the server's own file has it
     shell = ("shell", profile, "--engine", quick_engine, "-c", 'cat "$(which bazel)"')
     assert "-Xmx256m" in buildkit(*shell).out
+
+
+# Bazel calls `map_each` only when the action is due.
+LATE_BALLAST = """
+def _ballast(_):
+    return str(len([str(n) * 1000000 for n in range(100, 150)]))
+
+def _late(ctx):
+    out = ctx.actions.declare_file("late.txt")
+    arguments = ctx.actions.args().add(out).add_all(ctx.files.after, map_each = _ballast)
+    ctx.actions.run_shell(
+        inputs = ctx.files.after, outputs = [out], arguments = [arguments], command = "echo $2 > $1"
+    )
+    return DefaultInfo(files = depset([out]))
+
+late = rule(_late, attrs = {"after": attr.label()})
+"""
+
+
+def test_a_heap_that_fills_while_an_action_runs_is_enlarged(buildkit, quick_engine):
+    rules = {
+        "running": "if mkdir NOTES/started; then sleep 600; fi",
+        "cue": "until [ -d NOTES/started ]; do sleep 0.1; done",
+    }
+    profile = project(buildkit, rules, resources={"heap": "128M", "jobs": 2})
+    (buildkit.folder / "src/late.bzl").write_text(LATE_BALLAST)
+    build = buildkit.folder / "src/BUILD"
+    rest = build.read_text().replace("['running', 'cue']", "['running', 'late']")
+    build.write_text(f"load('//:late.bzl', 'late')\nlate(name = 'late', after = 'cue')\n{rest}")
+
+    ran = buildkit("build", profile, "--engine", quick_engine, "--json").succeeded()
+    assert "Java heap; going on with a heap of 256 MiB. Attempt 2 of 10" in ran.err
+    assert file_in(ran.wheel, "late.txt") == "50\n"
 
 
 def test_a_silent_bazel_is_restarted_but_a_slow_action_is_not(buildkit, quick_engine, chain):
