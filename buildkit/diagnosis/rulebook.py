@@ -1,20 +1,42 @@
 """Reads the rules, the markers and the patterns of facts."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 from typing import Any, Literal
 
 import yaml
 
-from buildkit.diagnosis.categories import CATEGORIES
 from buildkit.errors import Remedy
+
+# When one error fits several categories, the earlier one is the cause and the later one its effect:
+# a full disk breaks a link, and a bad certificate ends a connection.
+CATEGORIES = (
+    "disk",
+    "gpu-arch",
+    "driver",
+    "test",
+    "memory",
+    "remote-cache",
+    "certificate",
+    "checksum",
+    "bazel-version",
+    "patch",
+    "network",
+    "missing-download",
+    "toolchain",
+    "link",
+    "compile",
+    "analysis",
+    "unknown",
+    "none",
+)
 
 Strength = Literal["cause", "symptom"]
 Phase = Literal["building", "running"]
-Text = str | tuple[str | dict[str, str], ...]
+Text = str | Sequence[str | dict[str, str]]
 
 
 @dataclass(frozen=True)
@@ -31,7 +53,7 @@ class Rule:
     A sentence that lacks a value is left out.
     """
     fix: Text
-    match: tuple[str, ...] = ()
+    match: Sequence[str] = ()
     """Regular expressions, searched in the lower-cased log. Starting with plain text is much quicker."""
     when: Phase | None = None
     given: str = ""
@@ -44,22 +66,25 @@ class Rule:
     """A pattern that must not be in the same error."""
     strength: Strength = "cause"
     """A symptom counts only when no cause is found."""
-    explained_by: tuple[str, ...] = ()
+    explained_by: Sequence[str] = ()
     """Categories that replace this rule when they are found too."""
     in_warnings: bool = False
     """Whether it counts in a warning too, outside a build."""
     remedy: Remedy = "none"
     """What a retry changes. Without one there is no retry."""
-    exit_codes: tuple[int, ...] = ()
+    exit_codes: Sequence[int] = ()
     """Bazel's codes that mean the same, like `failure_codes`, for a log that says nothing better."""
-    failure_codes: tuple[str, ...] = ()
+    failure_codes: Sequence[str] = ()
 
 
 @cache
 def rules() -> tuple[Rule, ...]:
     """Returns every rule, the strongest first: by category, then in its file's order."""
-    entries = [entry for category in CATEGORIES if category != "none" for entry in _entries(category)]
-    return tuple(Rule(rank=rank, **entry) for rank, entry in enumerate(entries))
+    found: list[Rule] = []
+    for category in CATEGORIES[:-1]:  # no rule gives "none"
+        for name, entry in table(f"rules/{category}.yaml").items():
+            found.append(Rule(f"{category}.{name}", category, rank=len(found), **entry))
+    return tuple(found)
 
 
 @cache
@@ -72,13 +97,7 @@ def marks(marker: str, text: str) -> bool:
     return markers()[marker].search(text[:600]) is not None
 
 
-def _entries(category: str) -> Iterator[dict[str, Any]]:
-    for name, entry in table(f"rules/{category}.yaml").items():
-        frozen = {key: tuple(value) if isinstance(value, list) else value for key, value in entry.items()}
-        yield {"id": f"{category}.{name}", "category": category, **frozen}
-
-
 @cache
-def table(name: str) -> dict[str, Any]:
-    text = files("buildkit.diagnosis").joinpath(name).read_text(encoding="utf-8")
-    return dict(yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)))
+def table(name: str) -> Any:
+    content = (Path(__file__).parent / name).read_bytes()
+    return yaml.load(content, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
