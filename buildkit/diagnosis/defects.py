@@ -1,18 +1,18 @@
 """The known defects of TensorFlow's and JAX's releases. defects.yaml has the rows."""
 
 import re
+from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 from typing import Literal
 
 from packaging.specifiers import SpecifierSet
 from packaging.version import InvalidVersion, Version
 
-from buildkit.util.fields import Frozen
-from buildkit.util.resources import read_table
+from buildkit.diagnosis.rulebook import table
 
 
-class Defect(Frozen):
+@dataclass(frozen=True, kw_only=True)
+class Defect:
     framework: Literal["tensorflow", "jax"]
     versions: str
     when: Literal["building", "running"]
@@ -36,7 +36,7 @@ class Defect(Frozen):
 
 @cache
 def defects() -> tuple[Defect, ...]:
-    return tuple(map(Defect.model_validate, read_table(Path(__file__).with_suffix(".yaml"))))
+    return tuple(Defect(**row) for row in table("defects.yaml"))
 
 
 def defects_of(framework: str, version: str | None, cuda: str | None = None) -> list[Defect]:

@@ -1,4 +1,4 @@
-# The known defects of each release. defects.py explains the fields; every scalar is read as text.
+# The known defects of each release. defects.py explains the fields. Quote a range of versions.
 
 # Read in the published wheel, and reported as tensorflow/tensorflow#112973. 2.22.1 has the folder again.
 - framework: tensorflow

@@ -6,9 +6,9 @@ where the errors are, and the rules then read only those places, the start and t
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
+_END_OF_RUN = b"Elapsed time: "
 _ANCHORS = (
     b"ERROR: ",
     b"rror: ",
@@ -16,13 +16,13 @@ _ANCHORS = (
     b"FATAL: ",
     b"Server terminated abr",
     b"No space left on device",
+    _END_OF_RUN,
 )
-_END_OF_RUN = b"Elapsed time: "
 _OVERLAP = max(map(len, _ANCHORS))
 
 # In blocks. A failed action's command line can fill several before the compiler's own words come.
 _HEAD, _TAIL, _AFTER_ANCHOR = 2, 10, 3
-_FIRST_HITS, _LAST_HITS, _RUNS = 3, 1, 3
+_FIRST_HITS, _RUNS = 3, 3
 
 
 class Excerpt(NamedTuple):
@@ -36,21 +36,11 @@ class _Block(NamedTuple):
     data: bytes
 
 
-@dataclass
-class _Hits:
-    """The first and the last places of one anchor in one Bazel run."""
-
-    first: list[list[_Block]] = field(default_factory=list)
-    last: deque[list[_Block]] = field(default_factory=lambda: deque(maxlen=_LAST_HITS))
-
-    def add(self, window: list[_Block]) -> None:
-        (self.first if len(self.first) < _FIRST_HITS else self.last).append(window)
-
-
 def select(blocks: Iterable[bytes], first_line: int) -> list[Excerpt]:
     head: list[_Block] = []
     tail: deque[_Block] = deque(maxlen=_TAIL)
-    runs: deque[dict[bytes, _Hits]] = deque([{}], maxlen=_RUNS)
+    # For each Bazel run and each anchor, the blocks around its first few hits and its last one.
+    runs: deque[dict[bytes, list[list[_Block]]]] = deque([{}], maxlen=_RUNS)
     filling: list[list[_Block]] = []
     line, carried = first_line, b""
     for position, data in enumerate(blocks):
@@ -62,15 +52,16 @@ def select(blocks: Iterable[bytes], first_line: int) -> list[Excerpt]:
             window.append(block)
         filling = [window for window in filling if len(window) < _AFTER_ANCHOR + 2]
         searched, carried = carried + data, data[-_OVERLAP:]
-        if found := [anchor for anchor in (*_ANCHORS, _END_OF_RUN) if anchor in searched]:
+        # The search for a single byte is many times quicker, and often settles it.
+        if found := [anchor for anchor in _ANCHORS if anchor[0] in searched and anchor in searched]:
             window = [tail[-1] if tail else block, block]
             filling.append(window)
             for anchor in found:
-                runs[-1].setdefault(anchor, _Hits()).add(window)
+                runs[-1].setdefault(anchor, [])[_FIRST_HITS:] = [window]
             if _END_OF_RUN in found:
                 runs.append({})
         tail.append(block)
-    windows = [window for run in runs for hits in run.values() for window in (*hits.first, *hits.last)]
+    windows = [window for run in runs for hits in run.values() for window in hits]
     return list(_joined(sorted({*head, *tail, *(block for window in windows for block in window)})))
 
 

@@ -1,8 +1,11 @@
 """The table of each release's known defects."""
 
-import pytest
+from dataclasses import asdict
 
-from buildkit.diagnosis.defects import defects_of, defects_of_wheel, defects_shown_by
+import pytest
+from pydantic import TypeAdapter
+
+from buildkit.diagnosis.defects import Defect, defects, defects_of, defects_of_wheel, defects_shown_by
 
 
 @pytest.mark.parametrize(
@@ -31,6 +34,10 @@ def test_a_defect_of_the_compile_depends_on_the_cuda():
         return [row.compiler for row in defects_of("jax", "0.12.2", cuda) if row.when == "building"]
 
     assert (compilers("13.0.0"), compilers("13.4.1"), compilers(None)) == (["nvcc"], [], [])
+
+
+def test_every_row_has_the_types_of_its_fields():
+    assert TypeAdapter(tuple[Defect, ...]).validate_python(list(map(asdict, defects()))) == defects()
 
 
 def test_a_symptom_leads_to_the_releases_that_have_it():

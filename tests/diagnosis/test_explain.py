@@ -26,6 +26,11 @@ def test_a_compressed_pipe_gives_json_and_exit_0():
     assert "503" in LOG.read_text().splitlines()[verdict["evidence"][-1]["line"] - 1]
 
 
+def test_it_does_not_wait_for_pydantic_to_load():
+    command = [sys.executable, "-X", "importtime", "-m", "buildkit", "explain", LOG]
+    assert b"pydantic" not in subprocess.run(command, capture_output=True, check=True).stderr
+
+
 def test_the_verdict_is_a_few_lines():
     lines = CliRunner().invoke(cli, ["explain", str(LOG)]).stdout.splitlines()
     assert [line.split()[0] for line in lines] == ["network:", "line", "line", "fix:", "retry:"]
