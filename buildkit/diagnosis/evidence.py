@@ -2,6 +2,7 @@
 
 from itertools import takewhile
 
+from buildkit.diagnosis.matching import RuleMatch
 from buildkit.diagnosis.outline import BazelRun, Line
 from buildkit.diagnosis.rulebook import marks
 from buildkit.diagnosis.wording import shortened
@@ -47,9 +48,9 @@ def compiler_errors(run: BazelRun) -> list[Line]:
     return list({line.text: line for line in reversed(list(found))}.values())[::-1]
 
 
-def evidence(run: BazelRun, matched: Line | None = None, column: int = 0) -> tuple[EvidenceLine, ...]:
-    """Returns, in the log's order: the failed step, the `matched` line, and the reason with its detail."""
-    fatal = fatal_line(run, matched.error if matched and matched.error else 1)
+def evidence(run: BazelRun, fatal: Line | None, finding: RuleMatch | None) -> tuple[EvidenceLine, ...]:
+    """Returns, in the log's order: the failed step, the line that matched, and the reason with its detail."""
+    matched, column = (finding.line, finding.column) if finding else (None, 0)
     shown = {matched, fatal}
     if fatal:
         report = [line for line in run.lines if line.error and line.error == fatal.error]

@@ -1,13 +1,13 @@
 """Chooses, among everything that the rules found, the one that explains the failure."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import BinaryIO
 
 from buildkit.diagnosis.cleaning import clean_lines
 from buildkit.diagnosis.decoding import NotTextError, text_blocks
-from buildkit.diagnosis.defects import Defect, defects_of, defects_shown_by
+from buildkit.diagnosis.defects import defects_of, defects_shown_by
 from buildkit.diagnosis.evidence import MOST_ERRORS, compiler_errors, evidence, fatal_line, last_report
 from buildkit.diagnosis.excerpts import select
 from buildkit.diagnosis.facts import Facts, read_facts, with_hardware
@@ -180,12 +180,7 @@ def _verdict(rule: Rule, run: BazelRun, facts: Facts, finding: RuleMatch | None 
     fix = [
         own := filled(rule.fix, facts),
         "" if "profile" in facts else without_a_profile(own),
-        *(
-            f"If this is {defect.framework} {defect.versions}, it {defect.problem}. {defect.fix}"
-            for defect in defects_shown_by(line.text if line and is_at_run_time else "")
-            if defect.framework in facts
-            and facts.get(f"{defect.framework}_version", "") in ("", *_within(defect, facts))
-        ),
+        *(_known_defects(line.text, facts) if line and is_at_run_time else ()),
         _EXAMINE if is_at_run_time else "",
         f"The log has at least {more} more errors." if more > 0 else "",
         "" if is_certain else GUESS,
@@ -197,16 +192,20 @@ def _verdict(rule: Rule, run: BazelRun, facts: Facts, finding: RuleMatch | None 
         cause=filled(rule.cause, facts),
         fix=" ".join(filter(None, fix)),
         retry=remedy != "none",
-        evidence=evidence(run, finding.line, finding.column) if finding else evidence(run),
+        evidence=evidence(run, fatal, finding),
         rule=rule.id,
         remedy=remedy,
         certain=is_certain,
     )
 
 
-def _within(defect: Defect, facts: Facts) -> list[str]:
-    version = facts.get(f"{defect.framework}_version", "")
-    return [version] if defect in defects_of(defect.framework, version, facts.get("cuda", "12")) else []
+def _known_defects(line: str, facts: Facts) -> Iterator[str]:
+    """Yields a hint for each defect that shows as this line, unless the log names another release."""
+    for defect in defects_shown_by(line):
+        version = facts.get(f"{defect.framework}_version")
+        suspects = defects_of(defect.framework, version, facts.get("cuda", "12"))
+        if defect.framework in facts and (not version or defect in suspects):
+            yield f"If this is {defect.framework} {defect.versions}, it {defect.problem}. {defect.fix}"
 
 
 def _no_failure(success: EvidenceLine | None) -> Diagnosis:

@@ -28,12 +28,7 @@ def findings(lines: Sequence[Line], phase: Phase, facts: Facts) -> list[RuleMatc
     distinct: dict[tuple[str, int | None], Line] = {}
     for line in lines:
         distinct.setdefault((line.text, line.error), line)
-    return sorted(
-        _search(list(distinct.values()), phase, facts), key=lambda found: (found.position, found.rule.rank)
-    )
-
-
-def _search(lines: Sequence[Line], phase: Phase, facts: Facts) -> Iterator[RuleMatch]:
+    lines = list(distinct.values())
     # One search of the joined text for each pattern is far quicker than one for each line, and
     # lower-casing it first keeps `re`'s fast path for literal prefixes, which IGNORECASE loses.
     original = "".join(f"\n{line.text}" for line in lines) + "\n"
@@ -42,6 +37,7 @@ def _search(lines: Sequence[Line], phase: Phase, facts: Facts) -> Iterator[RuleM
     reports: dict[int | None, list[str]] = {}
     for line in lines:
         reports.setdefault(line.error, []).append(line.text.lower())
+    found = []
     for rule in (rule for rule in rules() if rule.when in (None, phase) and holds(rule.given, facts)):
         applies: dict[int | None, bool] = {}
         for match in _matches(rule, lowered):
@@ -53,7 +49,8 @@ def _search(lines: Sequence[Line], phase: Phase, facts: Facts) -> Iterator[RuleM
                 applies[line.error] = _applies(rule, lowered, reports[line.error])
             if applies[line.error]:
                 details = {name: original[slice(*match.span(name))] for name in match.groupdict()}
-                yield RuleMatch(rule, line, position, match.start() - starts[position], details)
+                found.append(RuleMatch(rule, line, position, match.start() - starts[position], details))
+    return sorted(found, key=lambda one: (one.position, one.rule.rank))
 
 
 def _matches(rule: Rule, text: str) -> Iterator[re.Match[str]]:
