@@ -238,6 +238,7 @@ def audit_together(wheels: Sequence[Path], progress: Progress | None = None) -> 
             libraries=[*contents.libraries, *other.libraries],
             gpu_files=[*contents.gpu_files, *other.gpu_files],
             record_mismatches=[*contents.record_mismatches, *other.record_mismatches],
+            lfs_pointers=[*contents.lfs_pointers, *other.lfs_pointers],
             chips=other.chips if other.chips.accepted or other.chips.joined else contents.chips,
         )
     return audit_of(contents)

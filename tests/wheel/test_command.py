@@ -75,6 +75,14 @@ def test_names_in_a_wheel_cannot_steer_the_terminal(tmp_path, capsys):
     assert r"\x1b[2J[red] is not listed" in capsys.readouterr().out
 
 
+def test_a_pointer_in_a_later_wheel_is_reported(tmp_path, capsys):
+    pointer = b"version https://git-lfs.github.com/spec/v1\noid sha256:" + b"0" * 64 + b"\nsize 9\n"
+    wheels = [write_wheel(tmp_path / "first", {}), write_wheel(tmp_path / "second", {"weights.bin": pointer})]
+    assert run(["audit", *map(str, wheels), "--json"]) == 0
+    [finding] = json.loads(capsys.readouterr().out)["findings"]
+    assert finding["kind"] == "lfs-pointer" and "weights.bin" in finding["message"]
+
+
 def test_progress_shows_on_a_terminal_only(tmp_path, capsys, monkeypatch):
     arguments = ["audit", str(write_wheel(tmp_path, {})), "--json"]
     monkeypatch.delenv("FORCE_COLOR", raising=False)
