@@ -56,7 +56,7 @@ class Audit:
         judgement = judge(self.modules, gpu)
         if not self.modules:
             return replace(judgement, reason=self.why_no_gpu_code())
-        return self._with_chip_list(judgement) if gpu.vendor == "rocm" and self.has_amd_code() else judgement
+        return self._with_chip_list(judgement) if gpu.vendor == "rocm" else judgement
 
     def _with_chip_list(self, judgement: Judgement) -> Judgement:
         gpu, why_ignored = judgement.gpu, self.contents.chips.why_ignored
@@ -72,9 +72,6 @@ class Audit:
 
     def worst(self, gpus: Sequence[Gpu]) -> Judgement:
         return min(map(self.judge, gpus), key=lambda judgement: _WORST_FIRST.index(judgement.verdict))
-
-    def has_amd_code(self) -> bool:
-        return any(module.vendor == "rocm" for module in self.modules)
 
     def why_no_gpu_code(self) -> str:
         is_jax = self.contents.file_name.lower().startswith(("jax-", "jaxlib-"))
@@ -183,6 +180,7 @@ class Audit:
         gpus = [gpu, *more] if gpu else []
         judgement = self.worst(gpus) if gpus else None
         facts = self.portability
+        has_amd_code = any(module.vendor == "rocm" for module in self.modules)
         no_gpu = {"gpu": None, "verdict": None if self.modules else "no-gpu-code", "modules": None}
         return {
             "wheel": self.contents.file_name,
@@ -208,8 +206,8 @@ class Audit:
             "absolute_rpaths": dict(facts.absolute_rpaths),
             "static_libstdcxx": list(facts.static_libstdcxx),
             "executable_stack": list(facts.executable_stack),
-            "accepted_chips": list(self.contents.chips.accepted) if self.has_amd_code() else [],
-            "record_mismatches": list(self.contents.record_mismatches),
+            "accepted_chips": self.contents.chips.accepted if has_amd_code else [],
+            "record_mismatches": self.contents.record_mismatches,
             "findings": [{"kind": found.kind, "message": found.message} for found in self.findings()],
         }
 
@@ -233,14 +231,12 @@ def audit_together(wheels: Sequence[Path], progress: Progress | None = None) -> 
     """Judges wheels that are installed together as one, which has the name of the first."""
     contents, *others = (read_any(wheel, progress) for wheel in wheels)
     for other in others:
-        contents = replace(
-            contents,
-            libraries=[*contents.libraries, *other.libraries],
-            gpu_files=[*contents.gpu_files, *other.gpu_files],
-            record_mismatches=[*contents.record_mismatches, *other.record_mismatches],
-            lfs_pointers=[*contents.lfs_pointers, *other.lfs_pointers],
-            chips=other.chips if other.chips.accepted or other.chips.joined else contents.chips,
-        )
+        contents.libraries += other.libraries
+        contents.gpu_files += other.gpu_files
+        contents.lfs_pointers += other.lfs_pointers
+        contents.record_mismatches += other.record_mismatches
+        if other.chips.accepted or other.chips.joined:
+            contents.chips = other.chips
     return audit_of(contents)
 
 

@@ -7,7 +7,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 
@@ -28,14 +28,14 @@ _CHUNKS_AHEAD = 8
 _GPU_FILE_MAGIC = (nvidia.MAGIC, amd.MAGIC, amd.COMPRESSED_MAGIC)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Contents:
     file_name: str
-    libraries: Sequence[Library]
-    gpu_files: Sequence[str]  # GPU code in files of its own, among which the program picks
-    record_mismatches: Sequence[str]
-    chips: chip_list.ChipList
-    lfs_pointers: Sequence[str] = ()
+    libraries: list[Library] = field(default_factory=list)
+    gpu_files: list[str] = field(default_factory=list)  # GPU code in files of its own, which a program picks
+    lfs_pointers: list[str] = field(default_factory=list)
+    record_mismatches: list[str] = field(default_factory=list)
+    chips: chip_list.ChipList = field(default_factory=chip_list.ChipList)
 
 
 def read_any(path: Path, progress: Progress | None = None) -> Contents:
@@ -71,8 +71,9 @@ def read_contents(path: Path, progress: Progress | None = None) -> Contents:
             record = read_record(archive)
             sizes = {name: member.file_size for name, member in archive.members.items()}
             reader = _Reader(path.name, sizes, archive.chunks, record or {}, progress)
-            reader.read_all()
-            return reader.contents(mismatches(archive, record, reader.hashes))
+            contents = reader.read_all()
+            contents.record_mismatches = mismatches(archive, record, reader.hashes)
+            return contents
     except Unreadable as fault:
         fix = "Download or build the wheel again. docs/audit.md lists the limits."
         if path.suffix != ".whl":
@@ -91,11 +92,10 @@ def read_files(name: str, files: Mapping[str, Path], progress: Progress | None =
 
     reader = _Reader(name, {key: path.stat().st_size for key, path in files.items()}, chunks_of, {}, progress)
     try:
-        reader.read_all()
+        return reader.read_all()
     except Unreadable as fault:
         fix = "Install or build it again. docs/audit.md lists the limits."
         raise InputError(printable(f"Cannot read {name}: {fault}."), fix) from None
-    return reader.contents(record_mismatches=())
 
 
 class _Reader:
@@ -107,12 +107,8 @@ class _Reader:
         record: Mapping[str, RecordRow],
         progress: Progress | None,
     ) -> None:
-        self.libraries: list[Library] = []
-        self.gpu_files: list[str] = []
-        self.lfs_pointers: list[str] = []
         self.hashes: dict[str, str] = {}
-        self.chips = chip_list.ChipList()
-        self._file_name = file_name
+        self._found = Contents(file_name)
         self._sizes, self._chunks_of, self._record, self._progress = sizes, chunks_of, record, progress
         self._total_bytes = sum(sizes.values())
         self._budget = HeaderBudget()
@@ -120,7 +116,7 @@ class _Reader:
         self._lock = threading.Lock()
         self._done_bytes = 0
 
-    def read_all(self) -> None:
+    def read_all(self) -> Contents:
         """Reads every file, large ones in threads of their own, as inflating and hashing release the GIL."""
         sizes = self._sizes
         large = sorted((name for name in sizes if sizes[name] >= _LARGE_BYTES), key=lambda name: -sizes[name])
@@ -131,17 +127,10 @@ class _Reader:
                     finished.result()
             finally:
                 self._stopped.set()
-
-    def contents(self, record_mismatches: Sequence[str]) -> Contents:
-        libraries = sorted(self.libraries, key=lambda library: library.path)
-        return Contents(
-            self._file_name,
-            libraries,
-            sorted(self.gpu_files),
-            record_mismatches,
-            self.chips,
-            sorted(self.lfs_pointers),
-        )
+        self._found.libraries.sort(key=lambda library: library.path)
+        self._found.gpu_files.sort()
+        self._found.lfs_pointers.sort()
+        return self._found
 
     def _read_files(self, names: Sequence[str]) -> None:
         with ThreadPoolExecutor(1) as inflater, ThreadPoolExecutor(1) as hasher:
@@ -154,7 +143,7 @@ class _Reader:
                     self._read_file(name, chunks)
 
     def _read_file(self, name: str, chunks: Iterator[bytes]) -> None:
-        size = self._sizes[name]
+        found, size = self._found, self._sizes[name]
         first = next(chunks, b"")
         while len(first) < len(amd.MAGIC) and (more := next(chunks, b"")):
             first += more
@@ -163,19 +152,19 @@ class _Reader:
             lookback = Lookback(lambda: self._chunks(name), size, first)
             header = elf.Elf(lookback.read, size)
             if header.is_loadable:
-                if chip_list.may_hold_list(self._file_name, name):
-                    chunks = self.chips.watch(chunks)
-                self.libraries.append(read_elf_library(name, chunks, header, lookback, self._budget))
+                if chip_list.may_hold_list(found.file_name, name):
+                    chunks = found.chips.watch(chunks)
+                found.libraries.append(read_elf_library(name, chunks, header, lookback, self._budget))
             elif header.is_gpu_code:
-                self.gpu_files.append(name)
+                found.gpu_files.append(name)
         elif first.startswith(b"MZ") and name.lower().endswith((".dll", ".pyd", ".exe")):
-            self.libraries.append(read_windows_library(name, chunks, size, self._budget))
+            found.libraries.append(read_windows_library(name, chunks, size, self._budget))
         elif first.startswith(_GPU_FILE_MAGIC):
-            self.gpu_files.append(name)
+            found.gpu_files.append(name)
         elif first.startswith(b"version https://git-lfs.github.com/spec/") and b"\noid sha256:" in first:
-            self.lfs_pointers.append(name)
+            found.lfs_pointers.append(name)
         elif chip_list.is_header(name) and size <= CHUNK_BYTES:
-            self.chips.read_header(b"".join(chunks))
+            found.chips.read_header(b"".join(chunks))
         elif name.endswith(".so") and b"\0" in first[:16] and first[:1] not in (b"\0", b"\xca", b"\xcf"):
             raise Unreadable("its ELF header is damaged")  # not a linker script, WebAssembly or Mach-O
         deque(chunks, maxlen=0)
@@ -191,15 +180,12 @@ class _Reader:
         digest = hashlib.new(algorithm)
         for chunk in chunks:
             digest.update(chunk)
-            self._advance(len(chunk))
+            if self._progress:
+                with self._lock:
+                    self._done_bytes += len(chunk)
+                    self._progress(self._done_bytes, self._total_bytes)
             yield chunk
         self.hashes[name] = format_hash(algorithm, digest.digest())
-
-    def _advance(self, size: int) -> None:
-        if self._progress:
-            with self._lock:
-                self._done_bytes += size
-                self._progress(self._done_bytes, self._total_bytes)
 
 
 def _ahead(chunks: Iterator[bytes], thread: ThreadPoolExecutor) -> Iterator[bytes]:
