@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import product
 from pathlib import Path
 
 from buildkit.errors import BuildError
@@ -11,11 +12,11 @@ from buildkit.util.text import printable
 from buildkit.wheel.archive import WheelArchive, naming, open_archive
 from buildkit.wheel.limits import Unreadable
 from buildkit.wheel.record import UNLISTED_FILES, RecordRow, format_hash, write_record
-from buildkit.wheel.retag import retag_file_name, retag_wheel_file
-from buildkit.wheel.reversion import NewVersion, reversion_file_name, reversion_member, reversion_metadata
+from buildkit.wheel.reversion import NewVersion, reversion_member, reversion_metadata
 from buildkit.wheel.zipwriter import ZipWriter
 
 _FILE_NAME = re.compile(r"(?:[^-]+-){4,5}[^-]+\.whl")
+_TAG_LINE = re.compile(rb"^Tag:.*\n?", re.MULTILINE | re.IGNORECASE)
 
 
 def normalise(
@@ -33,23 +34,20 @@ def normalise(
     `platform` replaces its platform tag.
     """
     try:
-        if not source.is_file():
-            raise Unreadable("there is no such file")
         if not _FILE_NAME.fullmatch(source.name):
             raise Unreadable("its name is not NAME-VERSION-PYTHON-ABI-PLATFORM.whl")
         with open_archive(source) as archive:
             metadata, wheel_file = archive.read_metadata("METADATA"), archive.read_metadata("WHEEL")
             if metadata is None or wheel_file is None:
                 raise Unreadable(f"{archive.dist_info} lacks METADATA or WHEEL")
-            target, new_version = folder / source.name, None
+            project, new_version, *tags = source.stem.split("-")
             if version:
-                project = source.name.partition("-")[0]
                 metadata, new_version = reversion_metadata(metadata, project, version, siblings or {})
-                target = folder / reversion_file_name(source.name, new_version)
             if platform:
-                target = folder / retag_file_name(target.name, platform)
-                wheel_file = retag_wheel_file(wheel_file, target.name)
-            names = _new_names(archive, new_version)
+                tags[-1] = platform
+                wheel_file = _with_tags(wheel_file, *tags[-3:])
+            target = folder / f"{project}-{new_version}-{'-'.join(tags)}.whl"
+            names = _new_names(archive, new_version if version else None)
             with replacing(target) as scratch, scratch.open("wb") as file:
                 _write(ZipWriter(file), archive, names, {"METADATA": metadata, "WHEEL": wheel_file})
     except Unreadable as fault:
@@ -58,23 +56,24 @@ def normalise(
     return target
 
 
+def _with_tags(wheel_file: bytes, *parts: str) -> bytes:
+    """Returns WHEEL with a `Tag` line for each tag that these parts of a file name stand for."""
+    tags = "".join(f"Tag: {'-'.join(tag)}\n" for tag in product(*(part.split(".") for part in parts)))
+    return _TAG_LINE.sub(b"", wheel_file).rstrip() + b"\n" + tags.encode()
+
+
 def _new_names(archive: WheelArchive, version: str | None) -> dict[str, str]:
     """Maps each old name to its new one, in the order to write them: sorted, with .dist-info last."""
-    dropped = {f"{archive.dist_info}/{name}" for name in UNLISTED_FILES}  # a signature would no longer hold
+    info = f"{archive.dist_info}/"
+    dropped = {info + name for name in UNLISTED_FILES}  # a signature would no longer hold
     names = {}
-    for name in sorted(
-        archive.members.keys() - dropped, key=lambda name: (_is_metadata(archive, name), name)
-    ):
+    for name in sorted(archive.members.keys() - dropped, key=lambda name: (name.startswith(info), name)):
         if not name or name.startswith("/") or ".." in name.split("/"):
             raise Unreadable(f"{name} would be installed outside its folder")
         names[name] = reversion_member(name, archive.dist_info, version) if version else name
     if len(set(names.values())) < len(names):
         raise Unreadable("the new version would give two of its files one name")
     return names
-
-
-def _is_metadata(archive: WheelArchive, name: str) -> bool:
-    return name.startswith(f"{archive.dist_info}/")
 
 
 def _write(

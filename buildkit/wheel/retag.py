@@ -1,16 +1,12 @@
-"""Chooses a platform tag that is true, and writes it into a wheel's name and its WHEEL file."""
+"""Chooses a platform tag that is true."""
 
-import re
 from collections.abc import Sequence
-from itertools import product
 from pathlib import Path
 
 from buildkit.errors import InputError
 from buildkit.profile.plan import OWN_TAG_IF_TRUE
 from buildkit.wheel.contents import read_contents
 from buildkit.wheel.portability import VENDOR_LIBRARIES, assess, newest_tag
-
-_TAG_LINE = re.compile(rb"^Tag:.*\n?", re.MULTILINE | re.IGNORECASE)
 
 
 def tag_for(wheel: Path, wanted: str | None, external: Sequence[str] = ()) -> str | None:
@@ -30,14 +26,3 @@ def tag_for(wheel: Path, wanted: str | None, external: Sequence[str] = ()) -> st
     if facts.forbidden_libraries([*external, *VENDOR_LIBRARIES]) or not facts.oldest_tag:
         return "linux_x86_64" if is_pure or facts.promised else None
     return facts.oldest_tag if is_pure or facts.broken_promises else None
-
-
-def retag_file_name(file_name: str, platform: str) -> str:
-    return f"{file_name.rpartition('-')[0]}-{platform}.whl"
-
-
-def retag_wheel_file(content: bytes, file_name: str) -> bytes:
-    """Returns WHEEL with a `Tag` line for each tag in the file name."""
-    parts = (part.split(".") for part in file_name.removesuffix(".whl").split("-")[-3:])
-    tags = "".join(f"Tag: {'-'.join(tag)}\n" for tag in product(*parts))
-    return _TAG_LINE.sub(b"", content).rstrip() + b"\n" + tags.encode()

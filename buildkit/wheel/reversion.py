@@ -73,11 +73,6 @@ def reversion_metadata(
     return (rewritten + text[len(headers) :]).encode(errors="surrogateescape"), str(new)
 
 
-def reversion_file_name(file_name: str, version: str) -> str:
-    distribution, _, tags = file_name.split("-", 2)
-    return f"{distribution}-{version}-{tags}"
-
-
 def reversion_member(name: str, dist_info: str, version: str) -> str:
     stem = dist_info.removesuffix(".dist-info")
     folder, slash, rest = name.partition("/")
