@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any
 
 from buildkit.hardware.toolkits import numbers
 from buildkit.util.manylinux import glibc_of_tag
@@ -14,10 +13,10 @@ from buildkit.util.resources import read_table
 from buildkit.wheel.library import Library
 
 _SYMBOL_VERSION = re.compile(r"(GLIBC|GLIBCXX|CXXABI|GCC|LIBATOMIC|ZLIB)_([0-9]{1,4}(?:\.[0-9]{1,4}){1,3})")
-_POLICY = Path(__file__).with_name("manylinux.yaml")
+_POLICY = read_table(Path(__file__).with_name("manylinux.yaml"))
 _ALWAYS_SHOWN = ("GLIBC", "GLIBCXX", "CXXABI")
 _LIBSTDCXX = "libstdc++"
-VENDOR_LIBRARIES: Sequence[str] = read_table(_POLICY)["vendor_libraries"]
+VENDOR_LIBRARIES: Sequence[str] = _POLICY["vendor_libraries"]
 
 
 @dataclass(frozen=True)
@@ -38,13 +37,13 @@ class Portability:
     @property
     def oldest_tag(self) -> str | None:
         """The oldest manylinux tag whose symbol versions suffice, if one's do."""
-        enough = (glibc for glibc in _policy()["tags"] if not _beyond(self.needed, _promised_by(glibc)))
+        enough = (glibc for glibc in _POLICY["tags"] if not _beyond(self.needed, _promised_by(glibc)))
         return None if self.beyond_manylinux else next(map(_tag_of, enough), None)
 
     def forbidden_libraries(self, external: Sequence[str]) -> list[str]:
         """Returns the outside libraries that no manylinux tag allows, less those that match `external`."""
-        allowed = [*_policy()["manylinux_libraries"], *external]
-        return [name for name in self.outside_libraries if not any(fnmatchcase(name, one) for one in allowed)]
+        allowed = [*_POLICY["manylinux_libraries"], *external]
+        return [name for name in self.outside_libraries if not _matches(name, allowed)]
 
 
 def assess(file_name: str, libraries: Sequence[Library]) -> Portability:
@@ -58,7 +57,7 @@ def assess(file_name: str, libraries: Sequence[Library]) -> Portability:
         tag=tag,
         promised={family: promised[family] for family in promised if family in (*_ALWAYS_SHOWN, *needed)},
         needed=needed,
-        outside_libraries=sorted(name for name in outside if not _matches(name, "system_libraries")),
+        outside_libraries=sorted(name for name in outside if not _matches(name, _POLICY["system_libraries"])),
         absolute_rpaths={
             library.path: paths
             for library in libraries
@@ -74,23 +73,19 @@ def assess(file_name: str, libraries: Sequence[Library]) -> Portability:
 
 
 def is_vendor_folder(rpath: str) -> bool:
-    return _matches(posixpath.normpath(rpath), "vendor_folders")
+    return _matches(posixpath.normpath(rpath), _POLICY["vendor_folders"])
 
 
 def newest_tag() -> str:
-    return _tag_of([*_policy()["tags"]][-1])
+    return _tag_of([*_POLICY["tags"]][-1])
 
 
 def _tag_of(glibc: str) -> str:
     return f"manylinux_{glibc.replace('.', '_')}_x86_64"
 
 
-def _policy() -> Any:
-    return read_table(_POLICY)
-
-
-def _matches(name: str, patterns: str) -> bool:
-    return any(fnmatchcase(name, pattern) for pattern in _policy()[patterns])
+def _matches(name: str, patterns: Sequence[str]) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in patterns)
 
 
 def _platform_tag(file_name: str) -> str | None:
@@ -100,7 +95,7 @@ def _platform_tag(file_name: str) -> str | None:
 
 
 def _promised_by(glibc: str) -> dict[str, str]:
-    rows = (row for since, row in _policy()["tags"].items() if numbers(since) <= numbers(glibc))
+    rows = (row for since, row in _POLICY["tags"].items() if numbers(since) <= numbers(glibc))
     return {"GLIBC": glibc, **{family: version for row in rows for family, version in row.items()}}
 
 
@@ -109,7 +104,7 @@ def _beyond(needed: Mapping[str, str], promised: Mapping[str, str]) -> list[str]
 
 
 def _newest(symbol_versions: Iterable[str]) -> dict[str, str]:
-    matches = (_SYMBOL_VERSION.fullmatch(_policy()["aliases"].get(name, name)) for name in symbol_versions)
+    matches = (_SYMBOL_VERSION.fullmatch(_POLICY["aliases"].get(name, name)) for name in symbol_versions)
     return dict(sorted(((m[1], m[2]) for m in matches if m), key=lambda pair: (pair[0], numbers(pair[1]))))
 
 
