@@ -23,15 +23,13 @@ class DetectedGpu:
     memory_bytes: int | None
 
 
-def detect_gpus(root: Path = Path("/"), search_path: str | None = None) -> list[DetectedGpu]:
-    """Returns this machine's GPUs, but none whose driver does not answer. `search_path` replaces PATH."""
-    return [*_nvidia_gpus(root, search_path), *_amd_gpus(root)]
+def detect_gpus(root: Path = Path("/")) -> list[DetectedGpu]:
+    """Returns this machine's GPUs, but none whose driver does not answer."""
+    return [*_nvidia_gpus(root), *_amd_gpus(root)]
 
 
-def _nvidia_gpus(root: Path, search_path: str | None) -> list[DetectedGpu]:
-    program = shutil.which("nvidia-smi", path=search_path) or shutil.which(
-        "nvidia-smi", path=root / "usr/lib/wsl/lib"
-    )
+def _nvidia_gpus(root: Path) -> list[DetectedGpu]:
+    program = shutil.which("nvidia-smi") or shutil.which("nvidia-smi", path=root / "usr/lib/wsl/lib")
     if program is None:
         return []
     # Drivers before 510 refuse the compute_cap field; the card's name then has to do.
@@ -98,7 +96,18 @@ def _read(path: Path) -> str:
 
 def find_gpu(text: str, vendor: Vendor | None = None) -> Gpu:
     """Returns the GPU for an architecture, a card's name, or `auto`, which prefers a card of `vendor`."""
-    return _gpu_in_this_machine(vendor) if text.strip().lower() == "auto" else gpu_named(text)
+    if text.strip().lower() != "auto":
+        return gpu_named(text)
+    found = detect_gpus()
+    if not found:
+        raise InputError(
+            "--gpu auto found no GPU: nvidia-smi lists none, and neither does AMD's kernel driver.",
+            'Name the card that the wheel is for, like --gpu rtx5090 or --gpu "RX 6400".',
+        )
+    # NVIDIA before memory: an integrated Radeon reports the whole machine's.
+    return max(
+        found, key=lambda card: (card.gpu.vendor == vendor, card.gpu.vendor == "cuda", card.memory_bytes or 0)
+    ).gpu
 
 
 def find_gpus(text: str, vendor: Vendor | None = None) -> list[Gpu]:
@@ -116,16 +125,3 @@ def find_gpus(text: str, vendor: Vendor | None = None) -> list[Gpu]:
                 "Build once for the NVIDIA cards and once for the AMD cards.",
             )
     return gpus
-
-
-def _gpu_in_this_machine(vendor: Vendor | None) -> Gpu:
-    found = detect_gpus()
-    if not found:
-        raise InputError(
-            "--gpu auto found no GPU: nvidia-smi lists none, and neither does AMD's kernel driver.",
-            'Name the card that the wheel is for, like --gpu rtx5090 or --gpu "RX 6400".',
-        )
-    # NVIDIA before memory: an integrated Radeon reports the whole machine's.
-    return max(
-        found, key=lambda card: (card.gpu.vendor == vendor, card.gpu.vendor == "cuda", card.memory_bytes or 0)
-    ).gpu

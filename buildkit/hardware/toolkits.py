@@ -12,8 +12,6 @@ from packaging.specifiers import SpecifierSet
 from buildkit.hardware.archs import split_cuda_arch
 from buildkit.util.resources import read_table
 
-Numbers = tuple[int, ...]
-
 
 @dataclass(frozen=True)
 class CudaRelease:
@@ -65,16 +63,16 @@ class Toolkits:
         return any(row.verified and major_minor(cuda) <= major_minor(row.version) for row in self.cuda)
 
 
-def numbers(version: str) -> Numbers:
+def numbers(version: str) -> tuple[int, ...]:
     """Returns the numbers of a release, without what follows them in 2.20.0rc1 or 0.6.2+sm120."""
     return tuple(map(int, re.findall("[0-9]+", re.split("[^0-9.]", version)[0])))
 
 
-def major_minor(version: str) -> Numbers:
+def major_minor(version: str) -> tuple[int, ...]:
     return (*numbers(version), 0)[:2]
 
 
-def is_verified(row: Mapping[str, object]) -> bool:
+def _is_verified(row: Mapping[str, object]) -> bool:
     return row.get("verified") != "false"
 
 
@@ -89,11 +87,11 @@ def toolkits() -> Toolkits:
         clang={int(major): cuda for major, cuda in table["clang"].items()},
         upstream_clang=int(table["upstream_clang"]),
         cudnn_labels=table["cudnn"]["labels"],
-        cudnn_gaps=[CudnnGap(**row | {"verified": is_verified(row)}) for row in table["cudnn"]["gaps"]],
+        cudnn_gaps=[CudnnGap(**row | {"verified": _is_verified(row)}) for row in table["cudnn"]["gaps"]],
         generic_targets=table["generic_targets"],
     )
 
 
 def _cuda_release(version: str, row: dict[str, Any]) -> CudaRelease:
     host_clang = int(row["host_clang"]) if "host_clang" in row else None
-    return CudaRelease(version, row["labels"], int(row["driver"]), host_clang, is_verified(row))
+    return CudaRelease(version, row["labels"], int(row["driver"]), host_clang, _is_verified(row))
