@@ -5,8 +5,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import TypeVar
 
-import tenacity
-
 from buildkit.context.cache_dir import CacheDir
 from buildkit.context.home import Home
 from buildkit.context.invocation import Invocation
@@ -73,29 +71,17 @@ class Context:
 
     def retry(self, action: Callable[[], T], sleep: Callable[[float], None] = time.sleep) -> T:
         """Calls `action` until it stops raising RetryableError, or the attempts are spent."""
-        first_wait = self.settings.retry_wait
-        backoff = tenacity.wait_exponential(first_wait, max=first_wait * _LONGEST_WAIT_IN_FIRST_WAITS)
-
-        def failure(state: tenacity.RetryCallState) -> RetryableError:
-            error = state.outcome and state.outcome.exception()
-            assert isinstance(error, RetryableError)
-            return error
-
-        def announce(state: tenacity.RetryCallState) -> None:
-            when = f"in {state.upcoming_sleep:.0f} s" if state.upcoming_sleep >= 1 else "now"
-            reason = str(failure(state)).rstrip(".")
-            self.warn_of_retry(
-                f"{reason}. Attempt {state.attempt_number + 1} of {self.attempts} starts {when}."
-            )
-
-        try:
-            return tenacity.Retrying(
-                retry=tenacity.retry_if_exception_type(RetryableError),
-                stop=tenacity.stop_after_attempt(self.attempts),
-                wait=lambda state: max(backoff(state) if failure(state).wait else 0, failure(state).after),
-                before_sleep=announce,
-                sleep=sleep,
-                reraise=True,
-            )(action)
-        except RetryableError as last:
-            raise last.final from None
+        first_wait = backoff = self.settings.retry_wait
+        attempt = 1
+        while True:
+            try:
+                return action()
+            except RetryableError as error:
+                if attempt >= self.attempts:
+                    raise error.final from None
+                reason, wait = str(error).rstrip("."), max(backoff if error.wait else 0, error.after)
+            attempt += 1
+            when = f"in {wait:.0f} s" if wait >= 1 else "now"
+            self.warn_of_retry(f"{reason}. Attempt {attempt} of {self.attempts} starts {when}.")
+            sleep(wait)
+            backoff = min(2 * backoff, first_wait * _LONGEST_WAIT_IN_FIRST_WAITS)
