@@ -5,14 +5,13 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, Literal
 
 import platformdirs
 from filelock import FileLock, Timeout
 
-from buildkit.util.files import fingerprint, typed_path, write_json
+from buildkit.util.files import fingerprint, typed_path, write_text
 
 if sys.platform != "win32":
     import fcntl
@@ -27,78 +26,41 @@ MemoKind = Literal[
 ]  # fmt: skip
 
 
-@dataclass(frozen=True)
 class Home:
-    path: Path
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.id = fingerprint(str(path))[:12]
+        """The label of the engine objects that belong to this home."""
+        self.archives = path / "archives"
+        """Files that the user got by other means; a download of the same name and hash is taken from here."""
+        self.downloads = path / "downloads"
+        self.prefixes = path / "prefixes"
+        """Installed sets of locked packages."""
+        self.roots = path / "roots"
+        """For each image, the files that tie its prefixes into a root file system."""
+        self.sources = path / "sources"
+        self.volumes = path / "volumes"
+        """Workspaces and caches of the engines that have no daemon to keep them."""
+        self.builds = path / "builds"
+        """Finished builds, by identity."""
+        self.staging = path / "staging"
+        """Wheels that are not proven yet."""
+        self.rejected = path / "rejected"
+        """Wheels that failed their audit, smoke test or comparison."""
+        self.logs = path / "logs"
+        self.edits = path / "edits"
+        """What was edited in a shell, as patch sets. It is the user's work, so `gc` leaves it."""
 
     @classmethod
     def default(cls) -> "Home":
         chosen = os.environ.get("BUILDKIT_HOME") or platformdirs.user_cache_dir("buildkit")
         return cls(typed_path(chosen, "BUILDKIT_HOME"))
 
-    @property
-    def id(self) -> str:
-        """The label of the engine objects that belong to this home."""
-        return fingerprint(str(self.path))[:12]
-
-    @property
-    def archives(self) -> Path:
-        """Files that the user got by other means; a download of the same name and hash is taken from here."""
-        return self.path / "archives"
-
-    @property
-    def downloads(self) -> Path:
-        return self.path / "downloads"
-
-    @property
-    def prefixes(self) -> Path:
-        """Installed sets of locked packages."""
-        return self.path / "prefixes"
-
-    @property
-    def roots(self) -> Path:
-        """For each image, the files that tie its prefixes into a root file system."""
-        return self.path / "roots"
-
-    @property
-    def sources(self) -> Path:
-        return self.path / "sources"
-
-    @property
-    def volumes(self) -> Path:
-        """Workspaces and caches of the engines that have no daemon to keep them."""
-        return self.path / "volumes"
-
-    @property
-    def builds(self) -> Path:
-        """Finished builds, by identity."""
-        return self.path / "builds"
-
-    @property
-    def staging(self) -> Path:
-        """Wheels that are not proven yet."""
-        return self.path / "staging"
-
-    @property
-    def rejected(self) -> Path:
-        """Wheels that failed their audit, smoke test or comparison."""
-        return self.path / "rejected"
-
-    @property
-    def logs(self) -> Path:
-        return self.path / "logs"
-
-    @property
-    def edits(self) -> Path:
-        """What was edited in a shell, as patch sets. It is the user's work, so `gc` leaves it."""
-        return self.path / "edits"
-
     def remember(self, kind: MemoKind, key: object, value: object) -> None:
         """Keeps a small JSON value."""
         value = json.loads(json.dumps(value))
-        write_json(
-            self._memo(kind, key), {"format": _MEMO_FORMAT, "value": value, "check": fingerprint(value)}
-        )
+        memo = {"format": _MEMO_FORMAT, "value": value, "check": fingerprint(value)}
+        write_text(self._memo(kind, key), json.dumps(memo, indent=2) + "\n")
 
     def recall(self, kind: MemoKind, key: object) -> Any:
         """Returns what was remembered, or None. A damaged memo, or one of another format, counts as none."""

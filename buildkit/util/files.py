@@ -51,10 +51,6 @@ def write_text(path: Path, text: str) -> None:
         scratch.write_bytes(text.encode())
 
 
-def write_json(path: Path, value: object) -> None:
-    write_text(path, json.dumps(value, indent=2) + "\n")
-
-
 def flush_to_disk(path: Path) -> None:
     """Syncs the file to disk, since a power cut can otherwise leave its name without its content."""
     with path.open("rb+") as file:
