@@ -3,7 +3,7 @@
 import errno
 import re
 import signal
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Literal
 
 Remedy = Literal["none", "wait", "fewer-jobs", "larger-heap"]
@@ -31,16 +31,7 @@ class Diagnosis:
     certain: bool = True
 
     def as_json(self) -> dict[str, object]:
-        return {
-            "category": self.category,
-            "certain": self.certain,
-            "retry": self.retry,
-            "cause": self.cause,
-            "fix": self.fix,
-            "evidence": [{"line": item.line, "text": item.text} for item in self.evidence],
-            "rule": self.rule,
-            "remedy": self.remedy,
-        }
+        return asdict(self)
 
 
 class BuildkitError(Exception):
@@ -48,13 +39,15 @@ class BuildkitError(Exception):
 
     exit_code = 1
     category = ""
+    """One of `explain`'s, if something was tried."""
     retryable = False
     """Whether the same command may succeed later, with nothing changed."""
 
-    def __init__(self, message: str, fix: str) -> None:
+    def __init__(self, message: str, fix: str, category: str = "") -> None:
         super().__init__(message)
         self.message = message
         self.fix = fix
+        self.category = category or self.category
 
     @property
     def diagnosis(self) -> Diagnosis | None:
@@ -63,11 +56,9 @@ class BuildkitError(Exception):
 
 
 class BuildError(BuildkitError):
-    """The build, its tests or its audit failed. `category` is one of `explain`'s."""
+    """The build, its tests or its audit failed."""
 
-    def __init__(self, message: str, fix: str, category: str = "unknown") -> None:
-        super().__init__(message, fix)
-        self.category = category
+    category = "unknown"
 
 
 class InputError(BuildkitError):
@@ -84,10 +75,7 @@ class MachineError(BuildkitError):
     """This machine cannot do it now: no engine, no disk, or the network stayed down."""
 
     exit_code = 3
-
-    def __init__(self, message: str, fix: str, category: str = "unknown") -> None:
-        super().__init__(message, fix)
-        self.category = category
+    category = "unknown"
 
 
 class StepError(BuildkitError):
@@ -115,8 +103,7 @@ class PatchError(BuildError):
 
 
 class MergeError(BuildError):
-    def __init__(self, message: str, fix: str) -> None:
-        super().__init__(message, fix, "patch")
+    category = "patch"
 
 
 class UnsolvableError(InputError):
