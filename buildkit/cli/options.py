@@ -1,17 +1,18 @@
 """The arguments that several commands share."""
 
 import functools
+import inspect
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 
 from buildkit.cli.progress import showing_progress
-from buildkit.context import Context
+from buildkit.context import DEFAULT_ATTEMPTS, Context
 from buildkit.context.home import Home
 from buildkit.context.invocation import Invocation
 from buildkit.context.settings import load_settings
@@ -21,10 +22,34 @@ from buildkit.output.cache_folder import CacheFolder
 from buildkit.profile.load import LoadedProfile, known_profiles, load_profile
 
 Command = Callable[..., Any]
+Decorator = Callable[[Command], Command]
 NUMBER = r"(\d{1,15}(?:\.\d{1,12})?)\s*"
 _UNITS = {"d|days?": 86400, "h|hrs?|hours?": 3600, "m|mins?|minutes?": 60, "s|secs?|seconds?": 1}
 _LONGEST_LIMIT = 366 * 86400
 FOLDER = click.Path(file_okay=False, resolve_path=True, path_type=Path)
+
+
+def gathered(keyword: str, make: Callable[..., object], *options: Decorator) -> Decorator:
+    """Adds the options to a command. It gets one argument for them all: what `make` makes of their values."""
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def with_one_argument(**values: Any) -> Any:
+            own = {name: values.pop(name) for name in inspect.signature(make).parameters if name in values}
+            return command(**values, **{keyword: make(**own)})
+
+        decorated: Command = with_one_argument
+        for option in reversed(options):
+            decorated = option(decorated)
+        return decorated
+
+    return decorate
+
+
+def listed(*values: str) -> tuple[str, ...]:
+    """Returns the items of an option that may be repeated, or have commas."""
+    return tuple(dict.fromkeys(item.strip() for value in values for item in value.split(",") if item.strip()))
+
 
 engine_option = click.option(
     "--engine",
@@ -32,18 +57,7 @@ engine_option = click.option(
     metavar="NAME",
     help="docker if it answers, else sandbox; in-place inside a job's image (BUILDKIT_ENGINE).",
 )
-attempts_option = click.option(
-    "--attempts",
-    type=click.IntRange(1),
-    default=10,
-    metavar="N",
-    help="Tries for a failure that may pass (default 10).",
-)
-offline_option = click.option(
-    "--offline", is_flag=True, help="Use no network: only what earlier builds fetched."
-)
-verbose_option = click.option("--verbose", "-v", is_flag=True, help="Show all that the tools print.")
-set_option = click.option(
+_SET_OPTION = click.option(
     "--set",
     "settings",
     multiple=True,
@@ -69,7 +83,7 @@ class ProfileArgs:
         return load_profile(self.name, self.settings, self.python, self.gpu)
 
     def for_each_python(self) -> list["ProfileArgs"]:
-        return [replace(self, python=python) for python in _listed((self.python or "",))] or [self]
+        return [replace(self, python=python) for python in listed(self.python or "")] or [self]
 
     def invocation(self, loaded: LoadedProfile, run_options: "RunOptions") -> Invocation:
         return Invocation(loaded.name, self.name, self.settings, self.python, self.gpu, run_options.engine)
@@ -79,62 +93,54 @@ def complete_profile(_context: click.Context, _parameter: click.Parameter, typed
     return [name for name in known_profiles() if name.startswith(typed)]
 
 
-def profile_argument(required: bool = True, several_pythons: bool = False) -> Callable[[Command], Command]:
+def profile_argument(required: bool = True, several_pythons: bool = False) -> Decorator:
     """Adds PROFILE with --set, --python and --gpu. The command gets them as `profile_args`."""
     pythons = "The Python that the wheels are for." + " Several give a build for each." * several_pythons
     gpus = 'A card ("RTX 5090"), an architecture (sm_120), or auto. Several give one wheel for all.'
 
-    def decorate(command: Command) -> Command:
-        @click.argument("profile", required=required, shell_complete=complete_profile)
-        @set_option
-        @click.option("--python", multiple=several_pythons, metavar="VERSION", help=pythons)
-        @click.option("--gpu", multiple=True, metavar="GPU", help=gpus)
-        @functools.wraps(command)
-        def with_arguments(
-            *arguments: Any, profile: str | None, settings: tuple[str, ...], **rest: Any
-        ) -> Any:
-            python = ",".join(rest.pop("python")) or None if several_pythons else rest.pop("python")
-            gpu = ",".join(rest.pop("gpu")) or None
-            return command(*arguments, profile_args=ProfileArgs(profile or "", settings, python, gpu), **rest)
+    def make(profile: str | None, settings: tuple[str, ...], python: Any, gpu: Sequence[str]) -> ProfileArgs:
+        python = ",".join(python) or None if several_pythons else python
+        return ProfileArgs(profile or "", settings, python, ",".join(gpu) or None)
 
-        return with_arguments
-
-    return decorate
+    return gathered(
+        "profile_args",
+        make,
+        click.argument("profile", required=required, shell_complete=complete_profile),
+        _SET_OPTION,
+        click.option("--python", multiple=several_pythons, metavar="VERSION", help=pythons),
+        click.option("--gpu", multiple=True, metavar="GPU", help=gpus),
+    )
 
 
-@dataclass(frozen=True)
-class MatrixArgs:
+class MatrixArgs(NamedTuple):
     profiles: tuple[str, ...]
     settings: tuple[str, ...]
     pythons: tuple[str, ...]
     gpus: tuple[str, ...]
 
 
-def matrix_arguments(command: Command) -> Command:
-    """Adds PROFILE..., --set and repeatable --python and --gpu. The command gets them as `matrix`."""
-
-    @click.argument(
+matrix_arguments = gathered(
+    "matrix",
+    lambda profiles, settings, python, gpu: MatrixArgs(profiles, settings, listed(*python), listed(*gpu)),
+    click.argument(
         "profiles", metavar="PROFILE...", nargs=-1, required=True, shell_complete=complete_profile
-    )
-    @set_option
-    @click.option(
-        "--python", "pythons", multiple=True, metavar="VERSION", help="A Python to build for. Repeatable."
-    )
-    @click.option(
-        "--gpu", "gpus", multiple=True, metavar="GPU", help="A card or an architecture. Repeatable."
-    )
-    @functools.wraps(command)
-    def with_matrix(*arguments: Any, **rest: Any) -> Any:
-        pythons, gpus = _listed(rest.pop("pythons")), _listed(rest.pop("gpus"))
-        matrix = MatrixArgs(rest.pop("profiles"), rest.pop("settings"), pythons, gpus)
-        return command(*arguments, matrix=matrix, **rest)
+    ),
+    _SET_OPTION,
+    click.option("--python", multiple=True, metavar="VERSION", help="A Python to build for. Repeatable."),
+    click.option("--gpu", multiple=True, metavar="GPU", help="A card or an architecture. Repeatable."),
+)
 
-    return with_matrix
-
-
-def _listed(values: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(item.strip() for value in values for item in value.split(",") if item.strip()))
-
+_DOWNLOAD_OPTIONS = (
+    click.option(
+        "--attempts",
+        type=click.IntRange(1),
+        default=DEFAULT_ATTEMPTS,
+        metavar="N",
+        help=f"Tries for a failure that may pass (default {DEFAULT_ATTEMPTS}).",
+    ),
+    click.option("--offline", is_flag=True, help="Use no network: only what earlier builds fetched."),
+    click.option("--verbose", "-v", is_flag=True, help="Show all that the tools print."),
+)
 
 _LOCAL_OPTIONS = (
     engine_option,
@@ -145,11 +151,8 @@ _LOCAL_OPTIONS = (
         metavar="N",
         help="Actions at once. By default, what CPUs and memory allow.",
     ),
-    attempts_option,
-    offline_option,
-    verbose_option,
+    *_DOWNLOAD_OPTIONS,
 )
-
 
 _REMOTE_OPTIONS = (
     click.option(
@@ -219,9 +222,9 @@ _SLICE_OPTIONS = (
 
 @dataclass(frozen=True)
 class RunOptions:
-    attempts: int
-    offline: bool
-    verbose: bool
+    attempts: int = DEFAULT_ATTEMPTS
+    offline: bool = False
+    verbose: bool = False
     engine: str | None = None
     jobs: int | None = None
     remote_cache: str | None = None
@@ -254,35 +257,12 @@ class RunOptions:
             raise click.UsageError("--cache-size bounds a --cache-dir. Name one.")
 
 
-def with_run_options(command: Command) -> Command:
-    """Adds the options of a command that runs Bazel. It gets them as `run_options`."""
-    return _with_options(command, (*_LOCAL_OPTIONS, *_REMOTE_OPTIONS))
-
-
-def with_build_options(command: Command) -> Command:
-    """Adds those, and the ones that let a build be paused and moved."""
-    return _with_options(command, (*_LOCAL_OPTIONS, *_SLICE_OPTIONS, *_REMOTE_OPTIONS))
-
-
-def with_local_run_options(command: Command) -> Command:
-    """Adds only the local options, for a rebuild, which takes no one's results."""
-    return _with_options(command, _LOCAL_OPTIONS)
-
-
-def with_download_options(command: Command) -> Command:
-    """Adds the options of a command that downloads but runs no Bazel."""
-    return _with_options(command, (attempts_option, offline_option, verbose_option))
-
-
-def _with_options(command: Command, options: Sequence[Callable[[Command], Command]]) -> Command:
-    @functools.wraps(command)
-    def with_arguments(*arguments: Any, **rest: Any) -> Any:
-        run_options = RunOptions(
-            **{field.name: rest.pop(field.name) for field in fields(RunOptions) if field.name in rest}
-        )
-        return command(*arguments, run_options=run_options, **rest)
-
-    decorated: Command = with_arguments
-    for option in reversed(options):
-        decorated = option(decorated)
-    return decorated
+_run_options = functools.partial(gathered, "run_options", RunOptions)
+with_download_options = _run_options(*_DOWNLOAD_OPTIONS)
+"""For a command that downloads but runs no Bazel."""
+with_local_run_options = _run_options(*_LOCAL_OPTIONS)
+"""For a rebuild, which takes no one's results."""
+with_run_options = _run_options(*_LOCAL_OPTIONS, *_REMOTE_OPTIONS)
+"""For a command that runs Bazel."""
+with_build_options = _run_options(*_LOCAL_OPTIONS, *_SLICE_OPTIONS, *_REMOTE_OPTIONS)
+"""For a build, which can also be paused and moved."""

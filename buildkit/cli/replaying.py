@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from buildkit.cli.options import Command
+from buildkit.cli.options import gathered
 from buildkit.cli.output import print_failure, print_json
 from buildkit.context import Context
 from buildkit.context.log import BuildLog, keeping_log
@@ -33,22 +33,7 @@ class ManifestPlace(click.Path):
         return fetch_build(context, value, Path(ctx.with_resource(tempfile.TemporaryDirectory())))
 
 
-def place_options(command: Command) -> Command:
-    source = click.option(
-        "--source", metavar="LOCATION", help="Where the source is now: a folder, an archive or a URL."
-    )
-    pins = click.option("--pin", "pins", multiple=True, metavar="NAME=LOCATION", help="The same, for a pin.")
-    secrets = click.option(
-        "--secret",
-        "secrets",
-        multiple=True,
-        metavar="NAME[=VALUE]",
-        help="A secret that the manifest leaves out. Without VALUE, the variable NAME holds it.",
-    )
-    return source(pins(secrets(command)))
-
-
-def places_of(manifest: Path, source: str | None, pins: tuple[str, ...], secrets: tuple[str, ...]) -> Places:
+def _places(source: str | None, pins: tuple[str, ...], secrets: tuple[str, ...]) -> Places:
     if wrong := [pin for pin in pins if not all(pin.partition("="))]:
         raise click.UsageError(f"--pin {wrong[0]} must be NAME=LOCATION.")
     values = {}
@@ -56,7 +41,25 @@ def places_of(manifest: Path, source: str | None, pins: tuple[str, ...], secrets
         if not equals and name not in os.environ:
             raise click.UsageError(f"--secret {name} needs the variable {name}, which is not set.")
         values[name] = checked(name, value if equals else os.environ[name])
+    manifest = click.get_current_context().params["manifest"]
     return Places(manifest.parent, source, dict(pin.partition("=")[::2] for pin in pins), values)
+
+
+place_options = gathered(
+    "places",
+    _places,
+    click.option(
+        "--source", metavar="LOCATION", help="Where the source is now: a folder, an archive or a URL."
+    ),
+    click.option("--pin", "pins", multiple=True, metavar="NAME=LOCATION", help="The same, for a pin."),
+    click.option(
+        "--secret",
+        "secrets",
+        multiple=True,
+        metavar="NAME[=VALUE]",
+        help="A secret that the manifest leaves out. Without VALUE, the variable NAME holds it.",
+    ),
+)
 
 
 @contextmanager

@@ -102,12 +102,10 @@ def _one_python(pythons: Sequence[str]) -> str | None:
 
 def _download(name: str, python: str | None, gpus: Sequence[Gpu]) -> list[Path]:
     # These load the HTTP libraries, which are slow, and which the audit of a file does not need.
-    from buildkit.cli.progress import showing_progress
-    from buildkit.context import Context
+    from buildkit.cli.options import RunOptions
     from buildkit.wheel.published import published_wheels
 
-    with showing_progress() as reporter:
-        context = Context(reporter=reporter, attempts=_ATTEMPTS)
+    with RunOptions(attempts=_ATTEMPTS).context() as context:
         return published_wheels(context, name, python, {gpu.vendor for gpu in gpus})
 
 

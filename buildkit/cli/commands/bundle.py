@@ -5,9 +5,10 @@ import click
 
 from buildkit.cli.options import RunOptions, with_local_run_options
 from buildkit.cli.output import json_option, print_json
-from buildkit.cli.replaying import FILE, logged, place_options, places_of
+from buildkit.cli.replaying import FILE, logged, place_options
 from buildkit.manifest.model import read_manifest
 from buildkit.rebuild.bundle import bundle
+from buildkit.rebuild.sources import Places
 from buildkit.util.files import sha256_of
 
 
@@ -17,21 +18,12 @@ from buildkit.util.files import sha256_of
 @click.option("--out", type=FILE, metavar="FILE", help="By default NAME.bundle, beside the manifest.")
 @with_local_run_options
 @json_option
-def command(
-    manifest: Path,
-    source: str | None,
-    pins: tuple[str, ...],
-    secrets: tuple[str, ...],
-    out: Path | None,
-    run_options: RunOptions,
-    as_json: bool,
-) -> None:
+def command(manifest: Path, places: Places, out: Path | None, run_options: RunOptions, as_json: bool) -> None:
     """Pack a build's inputs into one file, to rebuild it offline.
 
     It holds the manifest, the toolchain, the source, the pins and what Bazel downloads, but not the packages
     that the smoke test installs. `buildkit verify FILE` rebuilds from it.
     """
-    places = places_of(manifest, source, pins, secrets)
     name = f"{manifest.name.removesuffix('.json').removesuffix('.manifest')}.bundle"
     out = out / name if out and out.is_dir() else out or manifest.with_name(name)
     with logged(run_options.context(), "bundle", as_json) as (context, log):

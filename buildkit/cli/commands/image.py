@@ -30,7 +30,7 @@ def command(
     It runs `buildkit nightly` as any user, with no daemon or privilege. An image holds one toolchain, so
     for several Pythons put {python} in --tag and --export; {profile} and {gpu} work the same way.
     """
-    cells = load_cells(matrix.profiles, matrix.settings, matrix.pythons, matrix.gpus)
+    cells = load_cells(*matrix)
     file = Path(export).expanduser().absolute() if export else None
     with run_options.context() as context:
         made = make_images(context, cells, tag, push, file, follow=not no_track)

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from buildkit.check.problem import Problem, warning
+from buildkit.cli.options import listed
 from buildkit.cli.output import json_option, print_advice, print_json, print_problems
 from buildkit.errors import InputError
 from buildkit.init.choose import make_profile
@@ -82,8 +83,7 @@ def command(
         return
     port = port_file(configure_file) if configure_file else Port()
     near = configure_file.absolute().parent.resolve() if configure_file else Path.cwd()
-    listed = [item.strip() for value in pythons for item in value.split(",") if item.strip()]
-    request, assumed = gather(framework, ",".join(gpus), listed, version, port, near)
+    request, assumed = gather(framework, ",".join(gpus), listed(*pythons), version, port, near)
     made = make_profile(request, _FOLDER)
     path = _path(name or made.name, force)
     write_text(path, made.text)

@@ -2,8 +2,6 @@ import click
 
 from buildkit.cli import options
 from buildkit.cli.output import json_option, print_json
-from buildkit.cli.progress import showing_progress
-from buildkit.context import Context
 from buildkit.profile.load import unvalidated_profile
 from buildkit.runner.missing_hashes import fill_in_hashes
 from buildkit.runner.resolve import refresh_lock
@@ -22,12 +20,10 @@ def command(profile_args: options.ProfileArgs, toolchain_only: bool, as_json: bo
     of buildkit, so for one of those only the commits move, in BUILDKIT_HOME. A `sha256` that your profile
     lacks is looked up and written into it.
     """
-    with showing_progress() as reporter:
-        fill_in_hashes(Context(reporter=reporter), unvalidated_profile(profile_args.name))
+    with options.RunOptions().context() as context:
+        fill_in_hashes(context, unvalidated_profile(profile_args.name))
         loaded = profile_args.load()
-        lock, path = refresh_lock(
-            loaded, Context(reporter=reporter), toolchain_only, profile_args.has_overrides
-        )
+        lock, path = refresh_lock(loaded, context, toolchain_only, profile_args.has_overrides)
     packages = len(
         {package for environment in lock.environments.values() for package in environment.packages}
     )

@@ -4,8 +4,6 @@ import click
 
 from buildkit.cli import options
 from buildkit.cli.output import json_option, print_json
-from buildkit.cli.progress import showing_progress
-from buildkit.context import Context
 from buildkit.runner.export import write_rendered
 from buildkit.runner.resolve import resolve
 
@@ -20,8 +18,7 @@ from buildkit.runner.resolve import resolve
 def command(profile_args: options.ProfileArgs, out: Path, with_context: bool, as_json: bool) -> None:
     """Write a profile's Dockerfile, .bazelrc and requirements.txt."""
     loaded = profile_args.load()
-    with showing_progress() as reporter:
-        context = Context(reporter=reporter)
+    with options.RunOptions().context() as context:
         written = write_rendered(context, resolve(loaded, context, builds_here=False), out, with_context)
     if as_json:
         print_json({"files": written})

@@ -75,7 +75,7 @@ def command(
     """
     when, extra = parse_cron(cron), [*[f"--keep={keep}"] * bool(keep), *["--test"] * gate, *more]
     _check_nightly_takes(more, in_an_image=kind != "systemd" and not fields["install"])
-    cells = load_cells(matrix.profiles, matrix.settings, matrix.pythons, matrix.gpus)
+    cells = load_cells(*matrix)
     rendered = render_schedule(kind, Schedule(cells, when, matrix.settings, extra, **fields))
     for warning in rendered.warnings:
         click.echo(f"{click.style('warning:', fg='yellow', bold=True)} {warning}", err=True)
@@ -98,7 +98,7 @@ def _check_nightly_takes(words: tuple[str, ...], in_an_image: bool) -> None:
         raise InputError(f"nightly would refuse --option: {error.format_message()}", fix) from None
     if parsed.params["profiles"] != ("x",):
         raise InputError("--option holds a word that is no option of nightly.", fix)
-    given = [parsed.params[key] for key in ("pythons", "gpus", "settings")]
+    given = [parsed.params[key] for key in ("python", "gpu", "settings")]
     if any(given) or any(word.partition("=")[0] == "--out" for word in words):
         fix = "Give `schedule` its own --python, --gpu, --set or --wheels."
         raise InputError("--option cannot choose what is built, or where it goes.", fix)

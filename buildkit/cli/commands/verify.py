@@ -5,7 +5,8 @@ import click
 from buildkit.cli import options
 from buildkit.cli.options import RunOptions, with_local_run_options
 from buildkit.cli.output import json_option, print_json
-from buildkit.cli.replaying import ManifestPlace, logged, place_options, places_of
+from buildkit.cli.replaying import ManifestPlace, logged, place_options
+from buildkit.rebuild.sources import Places
 from buildkit.rebuild.verify import Verification, verify
 from buildkit.util.text import printable
 
@@ -34,21 +35,12 @@ _FOR_ARTIFACTS = {verdict: text.replace("wheel", "artifact") for verdict, text i
 )
 @with_local_run_options
 @json_option
-def command(
-    manifest: Path,
-    source: str | None,
-    pins: tuple[str, ...],
-    secrets: tuple[str, ...],
-    out: Path | None,
-    run_options: RunOptions,
-    as_json: bool,
-) -> None:
+def command(manifest: Path, places: Places, out: Path | None, run_options: RunOptions, as_json: bool) -> None:
     """Build a manifest's wheels again, and compare.
 
     MANIFEST is a build's NAME.manifest.json or its URL, or a bundle, which needs no network.
     No cached action is used. Exits 1, and names the files, if a wheel differs. The smoke test is not run.
     """
-    places = places_of(manifest, source, pins, secrets)
     with logged(run_options.context(), "verify", as_json) as (context, log):
         result = verify(context, log, manifest, places, out)
     if as_json:
