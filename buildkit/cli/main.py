@@ -15,7 +15,7 @@ import click
 
 from buildkit import __version__
 from buildkit.cli.commands import SUMMARIES
-from buildkit.cli.output import print_error, print_json
+from buildkit.cli.output import print_error, print_json, print_warnings
 from buildkit.cli.streams import outlast_the_terminal
 from buildkit.errors import BuildkitError, InputError, PausedError, Terminated, as_buildkit_error, interrupted
 from buildkit.util.credentials import redact
@@ -35,8 +35,7 @@ class Commands(click.Group):
         name, listed, rest = super().resolve_command(ctx, args)
         command = load_command(name) if listed and name else None
         if command and not ctx.resilient_parsing:
-            for warning in _repeated_options(command, rest):
-                click.secho(f"warning: {warning}", fg="yellow", err=True)
+            print_warnings(_repeated_options(command, rest))
         return name, command, rest
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -100,12 +99,12 @@ def run(arguments: Sequence[str]) -> int:
         error: BuildkitError = InputError(usage.format_message(), "See `buildkit --help`.")
     except (click.Abort, KeyboardInterrupt):
         error = interrupted(KeyboardInterrupt())
-        print_error(error.message, error.fix)
+        print_error(error)
     except (BuildkitError, OSError) as failure:
         if os.environ.get("BUILDKIT_TRACEBACK"):
             raise
         error = as_buildkit_error(failure)
-        print_error(error.message, error.fix)
+        print_error(error)
     if "--json" in takewhile("--".__ne__, arguments):
         with suppress(OSError):  # standard output may be what failed
             print_json(

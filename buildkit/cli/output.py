@@ -22,19 +22,29 @@ def print_json(result: Mapping[str, object]) -> None:
     click.echo(json.dumps(result, indent=2, default=str))
 
 
-def print_error(message: str, fix: str = "") -> None:
-    click.echo(f"{click.style('error:', fg='red', bold=True)} {message}", err=True)
-    if fix:
-        click.echo(f"{click.style('fix:', bold=True)} {fix}", err=True)
+def say(label: str, text: object, colour: str | None = None, *, err: bool = False) -> None:
+    """Prints a line such as `fix: TEXT`, with its label in bold."""
+    click.echo(f"{click.style(f'{label}:', fg=colour, bold=True)} {text}", err=err)
+
+
+def print_warnings(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        say("warning", warning, "yellow", err=True)
+
+
+def print_error(error: BuildkitError) -> None:
+    say("error", error.message, "red", err=True)
+    if error.fix:
+        say("fix", error.fix, err=True)
 
 
 def print_failure(error: BuildkitError, log: Path | None) -> None:
     """Prints the diagnosis and where the log is, or for bad input the message and its fix."""
     if error.diagnosis:
         print_diagnosis(error.diagnosis, stderr=True)
-        click.echo(f"{click.style('log:', bold=True)} {log}", err=True)
+        say("log", log, err=True)
     else:
-        print_error(error.message, error.fix)
+        print_error(error)
 
 
 def console(stderr: bool = False) -> "Console":
@@ -49,18 +59,17 @@ COLOURS = {"ok": "green", "warning": "yellow", "error": "red"}
 
 def print_problems(problems: Iterable["Problem"], err: bool = False) -> None:
     for problem in problems:
-        label = click.style(f"{problem.severity}:", fg=COLOURS[problem.severity], bold=True)
-        click.echo(f"{label} {problem.message}", err=err)
+        say(problem.severity, problem.message, COLOURS[problem.severity], err=err)
         if problem.fix:
-            click.echo(f"  {click.style('fix:', bold=True)} {problem.fix}", err=err)
+            say("  fix", problem.fix, err=err)
 
 
 def print_advice(advice: "Advice | None") -> None:
     """Prints what the published wheel does, unless a warning has said it."""
     if advice and not advice.spares_the_build:
-        click.echo(f"{click.style('note:', bold=True)} {advice.message}")
+        say("note", advice.message)
         if advice.install:
-            click.echo(f"  {click.style('install:', bold=True)} {advice.install}")
+            say("  install", advice.install)
 
 
 _RETRY = {
@@ -72,17 +81,14 @@ _RETRY = {
 
 
 def print_diagnosis(diagnosis: Diagnosis, *, stderr: bool) -> None:
-    def say(label: str, text: str, colour: str | None = None) -> None:
-        click.echo(f"{click.style(f'{label}:', fg=colour, bold=True)} {text}", err=stderr)
-
     if diagnosis.category == "none":
-        say("no failure", diagnosis.cause, "green")
+        say("no failure", diagnosis.cause, "green", err=stderr)
         return
-    say(diagnosis.category, diagnosis.cause, "red")
+    say(diagnosis.category, diagnosis.cause, "red", err=stderr)
     for evidence in diagnosis.evidence:
         click.echo(f"  {click.style(f'line {evidence.line}:', dim=True)} {evidence.text}", err=stderr)
-    say("fix", diagnosis.fix)
+    say("fix", diagnosis.fix, err=stderr)
     if diagnosis.retry:
-        say("retry", _RETRY[diagnosis.remedy])
+        say("retry", _RETRY[diagnosis.remedy], err=stderr)
     elif diagnosis.category != "unknown":
-        say("retry", "will not help until this is fixed")
+        say("retry", "will not help until this is fixed", err=stderr)

@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 
 from buildkit.cli.options import RunOptions, with_local_run_options
-from buildkit.cli.output import json_option, print_json
+from buildkit.cli.output import json_option, print_json, say
 from buildkit.cli.replaying import FILE, logged, place_options
 from buildkit.manifest.model import read_manifest
 from buildkit.rebuild.bundle import bundle
@@ -36,5 +36,5 @@ def command(manifest: Path, places: Places, out: Path | None, run_options: RunOp
     click.secho(f"bundled {size / 1e6:,.0f} MB", fg="green", bold=True)
     click.echo(f"  {out}")
     for lacking in lacks:
-        click.echo(f"{click.style('warning:', fg='yellow')} It does not hold {lacking}.")
+        say("warning", f"It does not hold {lacking}.", "yellow")
     click.echo(f"rebuild, without the smoke test, with:\n  {shlex.join(['buildkit', 'verify', str(out)])}")

@@ -4,7 +4,7 @@ import click
 
 from buildkit.check import Problem
 from buildkit.cli import options
-from buildkit.cli.output import COLOURS, json_option, print_json
+from buildkit.cli.output import COLOURS, json_option, print_json, say
 from buildkit.context.home import Home
 from buildkit.context.settings import load_settings
 from buildkit.errors import MachineError
@@ -71,4 +71,4 @@ def _print(findings: Sequence[Problem]) -> None:
         status = click.style(f"{finding.severity:8}", fg=COLOURS[finding.severity], bold=True)
         click.echo(f"{status} {finding.topic:8} {printable(finding.message)}")
         if finding.fix:
-            click.echo(f"{'':18}{click.style('fix:', bold=True)} {finding.fix}")
+            say(f"{'':18}fix", finding.fix)

@@ -5,7 +5,7 @@ import click
 from rich.table import Column, Table
 
 from buildkit.cli.options import NUMBER, read_size
-from buildkit.cli.output import console, json_option, print_json
+from buildkit.cli.output import console, json_option, print_json, print_warnings
 from buildkit.context import Context
 from buildkit.errors import MachineError
 from buildkit.maintenance.gc import GcDecision, GcReport, collect_garbage
@@ -58,8 +58,7 @@ def command(
     left = report.size - report.freed
     if max_size is not None and left > max_size:
         report.warnings.append(f"{_amount(left)} is left, which is in use or is not gc's to remove.")
-    for warning in report.warnings:
-        click.secho(f"warning: {warning}", fg="yellow", err=True)
+    print_warnings(report.warnings)
     if as_json:
         totals = {"home": context.home.path, "dry_run": dry_run, "bytes": report.size, "freed": report.freed}
         items = [decision.as_json() for decision in report.decisions]

@@ -4,7 +4,7 @@ import click
 
 from buildkit.cli import options
 from buildkit.cli.options import RunOptions, with_build_options
-from buildkit.cli.output import json_option, print_diagnosis, print_json
+from buildkit.cli.output import json_option, print_diagnosis, print_json, say
 from buildkit.cli.progress import clock
 from buildkit.errors import PausedError
 from buildkit.nightly.attempt import NightOptions
@@ -69,7 +69,7 @@ def _print_failure(entry: Entry, out: Path) -> None:
     click.secho(f"{entry.title}, in the {entry.failure.stage} stage:", bold=True, err=True)
     print_diagnosis(entry.failure.diagnosis, stderr=True)
     if log := entry.test_log or entry.log:
-        click.echo(f"{click.style('log:', bold=True)} {out / log}", err=True)
+        say("log", out / log, err=True)
 
 
 def _print_entry(entry: Entry, out: Path) -> None:

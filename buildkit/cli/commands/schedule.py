@@ -5,7 +5,7 @@ import click
 
 from buildkit.cli import options
 from buildkit.cli.commands.nightly import command as nightly
-from buildkit.cli.output import json_option, print_json
+from buildkit.cli.output import json_option, print_json, print_warnings
 from buildkit.errors import InputError
 from buildkit.jobs.cron import parse_cron
 from buildkit.jobs.matrix import load_cells
@@ -77,8 +77,7 @@ def command(
     _check_nightly_takes(more, in_an_image=kind != "systemd" and not fields["install"])
     cells = load_cells(*matrix)
     rendered = render_schedule(kind, Schedule(cells, when, matrix.settings, extra, **fields))
-    for warning in rendered.warnings:
-        click.echo(f"{click.style('warning:', fg='yellow', bold=True)} {warning}", err=True)
+    print_warnings(rendered.warnings)
     written = write_schedule(rendered.files, out) if out else []
     if as_json:
         print_json({"status": "rendered", "files": written, "contents": rendered.files})

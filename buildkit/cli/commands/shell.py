@@ -7,7 +7,7 @@ import click
 
 from buildkit.cli import options
 from buildkit.cli.options import RunOptions, with_run_options
-from buildkit.cli.output import json_option, print_json
+from buildkit.cli.output import json_option, print_json, print_warnings
 from buildkit.context.log import keeping_log
 from buildkit.engine.terminal import Console
 from buildkit.runner.workspace.edits import Edits
@@ -85,8 +85,7 @@ def _edit(name: str, content: bytes) -> bytes:
 
 
 def _report(edits: Edits, save: Path | None) -> None:
-    for warning in edits.warnings:
-        click.secho(f"warning: {warning}", fg="yellow", err=True)
+    print_warnings(edits.warnings)
     for folder, patch in edits.patches.items():
         where = f" of {patch.repository}" if patch.repository else ""
         click.echo(f"Saved the edits to {some_of(patch.files)}{where} as {folder}", err=True)

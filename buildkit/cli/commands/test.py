@@ -6,7 +6,7 @@ import click
 
 from buildkit.cli import options
 from buildkit.cli.options import RunOptions, with_run_options
-from buildkit.cli.output import json_option, print_failure, print_json
+from buildkit.cli.output import json_option, print_failure, print_json, say
 from buildkit.nightly import baseline
 from buildkit.nightly.reports import folder_of_test_results, write_test_results
 from buildkit.runner.resolve import resolve
@@ -92,4 +92,4 @@ def _print(run: SuiteRun, report: Report | None, as_json: bool) -> None:
         for note in report.notes:
             click.echo(note)
         click.secho(report.summary, fg="red" if report.failures else "green", bold=True)
-        click.echo(f"{click.style('log:', bold=True)} {run.log}")
+        say("log", run.log)
