@@ -113,9 +113,8 @@ def _watch(arguments: ProfileArgs, run_options: RunOptions, chosen: Options, as_
                     click.echo("Watching for changes. Ctrl-C stops.\n", err=True)
                     changed.wait()
                 except KeyboardInterrupt as interrupt:
-                    if (code := interrupted(interrupt).exit_code) > 128:  # no build was cut short
-                        click.get_current_context().exit(code)
-                    raise
+                    # No build was cut short, so there is nothing to report.
+                    click.get_current_context().exit(interrupted(interrupt).exit_code)
 
 
 def _report(
