@@ -142,25 +142,4 @@ def _text(trial: _Trial, folder: Path) -> str:
     if profile.source.path:
         keys["source"] = {"path": os.path.relpath(profile.source.path, folder.resolve())}
     heading = "# `buildkit show` prints this profile with all that it inherits, and the defaults.\n"
-    return heading + yaml.dump(keys, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=110)
-
-
-class _Dumper(yaml.SafeDumper):
-    """Writes as people do: versions without quotes, since buildkit reads every scalar as text."""
-
-    def represent_str(self, data: str) -> yaml.ScalarNode:
-        tag = (
-            "float"
-            if re.fullmatch(r"[0-9]+\.[0-9]+", data)
-            else "int"
-            if re.fullmatch("[1-9][0-9]*", data)
-            else "str"
-        )
-        return self.represent_scalar(f"tag:yaml.org,2002:{tag}", data)
-
-    def represent_list(self, data: list[str]) -> yaml.SequenceNode:  # type: ignore[override]
-        return self.represent_sequence("tag:yaml.org,2002:seq", data, flow_style=len(str(data)) < 60)
-
-
-_Dumper.add_representer(str, _Dumper.represent_str)
-_Dumper.add_representer(list, _Dumper.represent_list)
+    return heading + yaml.safe_dump(keys, sort_keys=False, allow_unicode=True, width=110)
