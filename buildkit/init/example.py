@@ -7,14 +7,16 @@ from typing import Any
 import yaml
 
 from buildkit.errors import InputError
-from buildkit.output.folder import Content, OutputFolder
+from buildkit.output.folder import Content
 from buildkit.profile.load import load_profile
 from buildkit.profile.model import PROFILE_FORMAT
 from buildkit.util.resources import shipped
 
 
-def copy_example(name: str, folder: Path, profile_folder: Path, python: str | None, gpu: str | None) -> str:
-    """Copies the example's files into `folder`, replacing none, and returns the text of their profile."""
+def example_files(
+    name: str, folder: Path, path: Path, python: str | None, gpu: str | None
+) -> dict[Path, Content]:
+    """Returns the files of the example's copy in `folder`, and last their profile, at `path`."""
     files = {file.stem: str(file) for file in sorted(shipped("profiles").glob("*.yaml"))}
     examples = [stem for stem, file in files.items() if load_profile(file).profile.source.path]
     if name not in examples:
@@ -33,9 +35,8 @@ def copy_example(name: str, folder: Path, profile_folder: Path, python: str | No
         if isinstance(value, str) and value.startswith("/") and (file := Path(value).resolve()).exists():
             copy = folder / (file.relative_to(top) if file.is_relative_to(top) else file.name)
             copies.update({copy: file} if file.is_file() else {})
-            return os.path.relpath(copy, profile_folder)
+            return os.path.relpath(copy, path.parent)
         return value
 
     keys = moved(profile.model_dump(mode="json", exclude_defaults=True, exclude={"evidence"}))
-    OutputFolder(folder, "folder", keeps_record=False).write(copies)
-    return yaml.safe_dump({"format": PROFILE_FORMAT} | keys, sort_keys=False)
+    return copies | {path: yaml.safe_dump({"format": PROFILE_FORMAT} | keys, sort_keys=False)}

@@ -172,6 +172,22 @@ def test_a_file_is_replaced_only_when_asked(tmp_path, capsys):
     assert "extends: rtx5090-tf" in mine.read_text()
 
 
+def test_force_replaces_only_the_profile(tmp_path):
+    example = ["init", "mine", "--example", "hello", "--force"]
+    write_files(tmp_path, {"profiles/mine.yaml": "my work"})
+    assert run(example) == 0 and "framework: bazel" in (tmp_path / "profiles/mine.yaml").read_text()
+    write_files(tmp_path, {"smoke.py": "my work"})
+    assert (run(example), (tmp_path / "smoke.py").read_text()) == (2, "my work")
+
+
+@pytest.mark.parametrize("arguments", [["--example", "hello"], ["--gpu", "none"]])
+@pytest.mark.parametrize("obstacle", ["profiles", "profiles/mine.yaml/notes"])
+def test_nothing_is_written_if_the_profile_cannot_be(tmp_path, arguments, obstacle):
+    before = set(write_files(tmp_path, {obstacle: "my work"}).rglob("*"))
+    assert run(["init", "mine", "--force", *arguments]) == 2
+    assert set(tmp_path.rglob("*")) == before
+
+
 @pytest.mark.parametrize(
     "arguments",
     [

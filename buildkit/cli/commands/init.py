@@ -10,12 +10,12 @@ from buildkit.cli.output import json_option, print_advice, print_json, print_pro
 from buildkit.errors import InputError
 from buildkit.init.choose import make_profile
 from buildkit.init.configure import Port, port_file
-from buildkit.init.example import copy_example
+from buildkit.init.example import example_files
 from buildkit.init.gather import gather
 from buildkit.init.request import Request
+from buildkit.output.folder import OutputFolder
 from buildkit.smoke.environment.examine import examine_environment, frameworks_of
 from buildkit.smoke.environment.interpreter import find_python
-from buildkit.util.files import write_text
 from buildkit.util.text import printable
 
 _FOLDER = Path("profiles")
@@ -71,9 +71,9 @@ def command(
         if framework or version or configure_file or pythons[1:]:
             raise click.UsageError("--example goes only with --gpu and one --python.")
         path = _path(name or f"my-{example}", force)
-        write_text(
-            path, copy_example(example, Path.cwd(), _FOLDER.absolute(), "".join(pythons), ",".join(gpus))
-        )
+        here = Path.cwd()
+        files = example_files(example, here, here / path, "".join(pythons), ",".join(gpus))
+        _output(here, here / path, force).write(files)
         if as_json:
             print_json({"name": path.stem, "path": str(path.absolute()), "problems": []})
         else:
@@ -86,7 +86,7 @@ def command(
     request, assumed = gather(framework, ",".join(gpus), listed(*pythons), version, port, near)
     made = make_profile(request, _FOLDER)
     path = _path(name or made.name, force)
-    write_text(path, made.text)
+    _output(_FOLDER, path, force).write({path: made.text})
     problems = [*assumed, *_installed(request), *made.problems]
     if as_json:
         print_json(
@@ -128,6 +128,13 @@ def _installed(request: Request) -> list[Problem]:
             fix = f"Try this before a build: {found.command}" if found.command else found.problems[0].fix
             return [warning(f"{title} was examined. {found.problems[0].message}", fix)]
     return []
+
+
+def _output(folder: Path, profile: Path, force: bool) -> OutputFolder:
+    """Returns the folder, in which only the profile may be replaced, and only with --force."""
+    return OutputFolder(
+        folder, "folder", lambda file: force and file == profile and file.is_file(), keeps_record=False
+    )
 
 
 def _path(name: str, force: bool) -> Path:
