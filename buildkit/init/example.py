@@ -35,7 +35,7 @@ def example_files(
         if isinstance(value, str) and value.startswith("/") and (file := Path(value).resolve()).exists():
             copy = folder / (file.relative_to(top) if file.is_relative_to(top) else file.name)
             copies.update({copy: file} if file.is_file() else {})
-            return os.path.relpath(copy, path.parent)
+            return os.path.relpath(copy, path.parent.resolve())
         return value
 
     keys = moved(profile.model_dump(mode="json", exclude_defaults=True, exclude={"evidence"}))

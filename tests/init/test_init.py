@@ -172,6 +172,13 @@ def test_a_file_is_replaced_only_when_asked(tmp_path, capsys):
     assert "extends: rtx5090-tf" in mine.read_text()
 
 
+def test_an_example_is_found_from_a_linked_folder_of_profiles(init, tmp_path):
+    (tmp_path / "team/shared").mkdir(parents=True)
+    (tmp_path / "profiles").symlink_to("team/shared")
+    profile, _ = init("--example", "hello")
+    assert (profile.source.path, profile.smoke.script) == (str(tmp_path), str(tmp_path / "smoke.py"))
+
+
 def test_force_replaces_only_the_profile(tmp_path):
     example = ["init", "mine", "--example", "hello", "--force"]
     write_files(tmp_path, {"profiles/mine.yaml": "my work"})
