@@ -6,24 +6,40 @@ import sys
 
 import pytest
 
+from buildkit.cli.main import run
 from buildkit.context.invocation import Invocation
+from tests.support.cli import Ran
 from tests.support.projects import write_files
 
 
-def test_an_option_that_takes_one_value_says_which_it_drops(buildkit):
-    ran = buildkit("render", "hello", "--out", "a", "--out=b").succeeded()
+@pytest.fixture
+def typed(tmp_path, monkeypatch, capsys):
+    """Runs a command in this process, which saves loading buildkit again."""
+    monkeypatch.chdir(tmp_path)
+
+    def ran(*arguments, **variables):
+        own = {"BUILDKIT_HOME": str(tmp_path / "home"), "BUILDKIT_CONFIG": os.devnull}
+        for name, value in (own | variables).items():
+            monkeypatch.setenv(name, value)
+        return Ran(run(arguments), *capsys.readouterr())
+
+    return ran
+
+
+def test_an_option_that_takes_one_value_says_which_it_drops(typed):
+    ran = typed("render", "hello", "--out", "a", "--out=b").succeeded()
     assert "--out takes one value: b is used, not a." in ran.err
 
 
 @pytest.mark.parametrize("name", ["typo.yaml", "~nobody-at-all/config.yaml"])
-def test_a_config_file_that_is_not_there_is_named(buildkit, name):
-    assert f"BUILDKIT_CONFIG is '{name}'" in buildkit("check", "hello", env={"BUILDKIT_CONFIG": name}).err
+def test_a_config_file_that_is_not_there_is_named(typed, name):
+    assert f"BUILDKIT_CONFIG is '{name}'" in typed("check", "hello", BUILDKIT_CONFIG=name).err
 
 
 @pytest.mark.parametrize("home", ["~nobody-at-all/cache", "loop/home"])
-def test_a_home_that_is_no_path_is_refused(buildkit, home):
-    (buildkit.folder / "loop").symlink_to("loop")
-    ran = buildkit("gc", env={"BUILDKIT_HOME": home})
+def test_a_home_that_is_no_path_is_refused(typed, tmp_path, home):
+    (tmp_path / "loop").symlink_to("loop")
+    ran = typed("gc", BUILDKIT_HOME=home)
     assert ran.code == 2 and "BUILDKIT_HOME is" in ran.err
 
 
@@ -39,9 +55,9 @@ def test_a_full_standard_output_is_an_error_and_a_lost_terminal_is_none(buildkit
     os.close(terminal)
 
 
-def test_an_oversized_manifest_is_refused(buildkit):
-    (buildkit.folder / "m.json").write_text("[" + "{}," * 4_000_000 + "{}]")
-    ran = buildkit("verify", "m.json")
+def test_an_oversized_manifest_is_refused(typed, tmp_path):
+    (tmp_path / "m.json").write_text("[" + "{}," * 4_000_000 + "{}]")
+    ran = typed("verify", "m.json")
     assert ran.code == 2 and "more than" in ran.err
 
 
@@ -53,15 +69,17 @@ def test_a_log_opens_as_a_bug_report(buildkit):
     assert "build hello --until=check --json --set bazel.repo_env.A_TOKEN=REDACTED --set" in command
 
 
-def test_the_engine_can_be_chosen_once_for_all(buildkit):
-    write_files(buildkit.folder, {"buildkit-config.yaml": "engine: in-place"})
-    assert "in-place engine works only inside" in buildkit("build", "hello", "--force").err
-    assert "BUILDKIT_ENGINE" in buildkit("build", "hello", env={"BUILDKIT_ENGINE": "sandbx"}).err
+def test_the_engine_can_be_chosen_once_for_all(typed, tmp_path):
+    write_files(tmp_path, {"config.yaml": "engine: in-place"})
+    ran = typed("build", "hello", "--force", BUILDKIT_CONFIG="config.yaml")
+    assert "in-place engine works only inside" in ran.err
+    ran = typed("build", "hello", BUILDKIT_CONFIG="config.yaml", BUILDKIT_ENGINE="sandbx")
+    assert "BUILDKIT_ENGINE" in ran.err
 
 
 def test_a_suggested_command_means_the_same_build():
-    typed = Invocation("p", "my dir/p.yaml", ["cpu=avx"], "3.11", "RTX 4090", "sandbox")
-    assert typed.complete(
+    invocation = Invocation("p", "my dir/p.yaml", ["cpu=avx"], "3.11", "RTX 4090", "sandbox")
+    assert invocation.complete(
         "Try `buildkit build p --gpu auto`, `buildkit check p` or `buildkit check pp`."
     ) == (
         "Try `buildkit build 'my dir/p.yaml' --python 3.11 --engine sandbox --set cpu=avx --gpu auto`, "
@@ -70,8 +88,8 @@ def test_a_suggested_command_means_the_same_build():
     )
 
 
-def test_a_patch_sets_stray_file_is_named(buildkit):
+def test_a_patch_sets_stray_file_is_named(typed, tmp_path):
     files = {"patchset.yaml": "why: x", "1.patch": "", "2.patch.txt": "", "more/3.patch": "", "README.md": ""}
-    write_files(buildkit.folder / "set", files)
-    ran = buildkit("check", "hello", "--set=patches=./set").succeeded()
+    write_files(tmp_path / "set", files)
+    ran = typed("check", "hello", "--set=patches=./set").succeeded()
     assert "2.patch.txt, more/3.patch is not applied" in ran.out + ran.err
