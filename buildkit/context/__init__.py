@@ -3,9 +3,9 @@
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
-from typing import TypeVar
+from pathlib import Path
+from typing import Protocol, TypeVar
 
-from buildkit.context.cache_dir import CacheDir
 from buildkit.context.home import Home
 from buildkit.context.invocation import Invocation
 from buildkit.context.report import Reporter
@@ -17,6 +17,17 @@ DEFAULT_ATTEMPTS = 10
 _LONGEST_WAIT_IN_FIRST_WAITS = 30
 
 T = TypeVar("T")
+
+
+class CacheDir(Protocol):
+    """What downloading needs of --cache-dir. `buildkit.output.cache_folder` implements it."""
+
+    path: Path
+
+    def take_download(self, sha256: str, destination: Path) -> bool:
+        """Copies out the file with this hash, and returns whether the folder has it."""
+
+    def keep_download(self, sha256: str, file: Path) -> None: ...
 
 
 @dataclass
