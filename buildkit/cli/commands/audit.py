@@ -42,13 +42,8 @@ _COUNTS = ("native", "jit", "unloadable")
     help="With a name, the Python whose wheel to take.",
 )
 @json_option
-@click.pass_context
 def command(
-    ctx: click.Context,
-    paths: tuple[str, ...],
-    gpu_names: tuple[str, ...],
-    pythons: tuple[str, ...],
-    as_json: bool,
+    paths: tuple[str, ...], gpu_names: tuple[str, ...], pythons: tuple[str, ...], as_json: bool
 ) -> None:
     """Say whether a wheel, anyone's, will run on a GPU.
 
@@ -81,7 +76,7 @@ def command(
             _print_generations(audited)
         _print_needs(audited)
     if gpus and audited.worst(gpus).verdict == "fails":
-        ctx.exit(1)
+        click.get_current_context().exit(1)
 
 
 def _is_file(text: str) -> bool:

@@ -65,24 +65,25 @@ def command(
         bisection = Bisection(context, loaded, ends, BisectOptions(tests, match, restart))
         culprits = bisection.run()
     found = culprits[0] if len(culprits) == 1 else None
+    typed = profile_args.invocation(loaded, run_options)
+    reproduce = _command_for(found, bisection, typed) if found else None
     if as_json:
         print_json(
             {
                 "status": "found" if found else "ambiguous",
                 "first_bad": found and asdict(found),
                 "candidates": list(map(asdict, culprits)),
-                "reproduce": found
-                and _command_for(found, bisection, profile_args.invocation(loaded, run_options)),
+                "reproduce": reproduce,
                 "diagnosis": bisection.symptom.failure.diagnosis.as_json(),
                 "trials": list(map(asdict, bisection.trials)),
             }
         )
     else:
-        _print(culprits, bisection, profile_args.invocation(loaded, run_options))
+        _print(culprits, bisection, reproduce)
     click.get_current_context().exit(0 if found else 1)
 
 
-def _print(culprits: list[Culprit], bisection: Bisection, typed: Invocation) -> None:
+def _print(culprits: list[Culprit], bisection: Bisection, reproduce: str | None) -> None:
     if len(culprits) == 1:
         click.secho("first bad commit:", fg="green", bold=True)
     else:
@@ -95,8 +96,8 @@ def _print(culprits: list[Culprit], bisection: Bisection, typed: Invocation) -> 
         if culprit.rewinds:
             click.echo("    older than the good end: the branch was rewritten from here, and lost a fix")
     click.echo(f"failure: {bisection.symptom.failure.cause}")
-    if len(culprits) == 1:
-        click.echo(f"see it with:\n  {_command_for(culprits[0], bisection, typed)}")
+    if reproduce:
+        click.echo(f"see it with:\n  {reproduce}")
     else:
         click.echo("If the skipped ones fail as the bad end does, name text from their logs with --match.")
 
