@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from buildkit.hardware import arch_order
 from buildkit.hardware.toolkits import numbers, toolkits
-from buildkit.profile.model import Cuda, Profile, Rocm
+from buildkit.profile.model import Cuda, Profile
 from buildkit.util import paths
 
 
@@ -51,11 +51,6 @@ def rocm_variables(profile: Profile) -> dict[str, str]:
     """Returns ROCm's variables. Upstream's compiler wrapper drops the targets in TF_*; hipcc reads HCC_*."""
     targets = ",".join(profile.archs)
     return {"ROCM_PATH": rocm_path(profile), "TF_ROCM_AMDGPU_TARGETS": targets, "HCC_AMDGPU_TARGET": targets}
-
-
-def rocm_download(rocm: Rocm) -> dict[str, str]:
-    """Returns the variables that make upstream's rules download this ROCm, if it has a URL."""
-    return {"ROCM_DISTRO_URL": rocm.url, "ROCM_DISTRO_HASH": rocm.sha256} if rocm.url and rocm.sha256 else {}
 
 
 def rocm_files(profile: Profile) -> dict[str, str]:

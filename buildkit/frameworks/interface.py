@@ -1,9 +1,10 @@
-"""The data file beside a framework's module: what tells its trees apart, and what each kind is asked for."""
+"""A framework's data file: what tells its trees apart, and what each kind is asked for."""
 
 import re
 from collections.abc import Mapping, Set
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from packaging.specifiers import SpecifierSet
 
@@ -104,6 +105,16 @@ class Row(ForVersions):
 
     def applies(self, words: Set[str], version: str) -> bool:
         return self.when <= words and not self.unless & words and self.covers(version)
+
+    def filled(self, values: Mapping[str, str]) -> "Row":
+        """Returns the row with these values in place of their names in braces."""
+
+        def fill(item: Any) -> Any:
+            if isinstance(item, Mapping):
+                return {fill(name): fill(value) for name, value in item.items()}
+            return item.format_map(values) if isinstance(item, str) else list(map(fill, item))
+
+        return Row(**fill(dict(self)))
 
 
 class Interface(Frozen):

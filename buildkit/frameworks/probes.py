@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from buildkit.frameworks.gpu import rocm_path
 from buildkit.hardware.cpu import compiler_flag
-from buildkit.profile.model import Cuda, Profile
+from buildkit.profile.model import Profile
 from buildkit.profile.plan import Probe
 from buildkit.util import paths
 
@@ -39,19 +39,34 @@ _WRAPPED_FOR_NVCC = re.compile(r"--?nvcc_options[= ]")
 
 
 def probes_for(profile: Profile) -> tuple[Probe, ...]:
+    # A downloaded ROCm brings its own compiler, which only the compile's first targets can try.
+    if not profile.archs or (profile.rocm and profile.rocm.url):
+        return (_probe(profile, None),)
+    return tuple(_probe(profile, arch) for arch in profile.archs)
+
+
+def _probe(profile: Profile, arch: str | None) -> Probe:
     clang = profile.toolchain.clang or paths.CLANG
     flags = compiler_flags(profile.bazel.flags)
     level = [compiler_flag(profile.cpu_level)] if profile.cpu_level else []
-    if profile.cuda:
-        return tuple(_cuda_probe(profile.cuda, arch, clang, level, flags) for arch in profile.archs)
-    # A downloaded ROCm brings its own compiler, which only the compile's first targets can try.
-    if profile.rocm and not profile.rocm.url:
-        return tuple(_rocm_probe(profile, arch, level, flags) for arch in profile.archs)
-    return (
-        Probe(
-            arch=None, file="probe.cc", source=_HOST, command=_command([clang, *level, *flags], "probe.cc")
-        ),
-    )
+    env = {}
+    if not arch:
+        file, source = "probe.cc", _HOST
+        compiler = [clang, *level, *flags]
+    elif not profile.cuda:
+        file, source = "probe.hip", _HIP if profile.has_locked_hip else _ROCM
+        compiler = [f"{rocm_path(profile)}/bin/hipcc", "-O2", *level, *filter(_PASSED_ON.match, flags)]
+        env = {"HCC_AMDGPU_TARGET": arch}  # the target goes in the variable alone, as it does in the build
+    elif profile.cuda.compiler == "nvcc":
+        file, source = "probe.cu", _CUDA
+        compiler = [f"{paths.CUDA}/bin/nvcc", f"-ccbin={clang}", "-allow-unsupported-compiler"]
+        compiler += [f"-arch={arch}", *(f"-Xcompiler={flag}" for flag in level), *_nvcc_flags(flags)]
+    else:
+        file, source = "probe.cu", _CUDA
+        compiler = [clang, f"--cuda-path={paths.CUDA}", f"--cuda-gpu-arch={arch}"]
+        compiler += ["-Wno-unknown-cuda-version", *level, *flags]
+    command = (*compiler, "-c", file, "-o", "probe.o")
+    return Probe(arch=arch, file=file, source=source, command=command, env=env)
 
 
 def compiler_flags(bazel_flags: Sequence[str], needing_files: bool = False) -> list[str]:
@@ -67,30 +82,6 @@ def compiler_flags(bazel_flags: Sequence[str], needing_files: bool = False) -> l
     )
 
 
-def _command(compiler: Sequence[str], file: str) -> tuple[str, ...]:
-    return (*compiler, "-c", file, "-o", "probe.o")
-
-
-def _cuda_probe(cuda: Cuda, arch: str, clang: str, level: Sequence[str], flags: Sequence[str]) -> Probe:
-    if cuda.compiler == "nvcc":
-        compiler = [
-            f"{paths.CUDA}/bin/nvcc",
-            f"-ccbin={clang}",
-            "-allow-unsupported-compiler",
-            f"-arch={arch}",
-        ]
-        compiler += [*(f"-Xcompiler={flag}" for flag in level), *_nvcc_flags(flags)]
-    else:
-        compiler = [
-            clang,
-            f"--cuda-path={paths.CUDA}",
-            f"--cuda-gpu-arch={arch}",
-            "-Wno-unknown-cuda-version",
-        ]
-        compiler += [*level, *flags]
-    return Probe(arch=arch, file="probe.cu", source=_CUDA, command=_command(compiler, "probe.cu"))
-
-
 def _nvcc_flags(flags: Sequence[str]) -> list[str]:
     passed = []
     words = iter(flags)
@@ -102,12 +93,3 @@ def _nvcc_flags(flags: Sequence[str]) -> list[str]:
         elif _FOR_NVCC.match(flag) or _PASSED_ON.match(flag):
             passed.append(flag)
     return passed
-
-
-def _rocm_probe(profile: Profile, arch: str, level: Sequence[str], flags: Sequence[str]) -> Probe:
-    # The target goes in the variable alone, as it does in the build.
-    command = _command(
-        [f"{rocm_path(profile)}/bin/hipcc", "-O2", *level, *filter(_PASSED_ON.match, flags)], "probe.hip"
-    )
-    source = _HIP if profile.has_locked_hip else _ROCM
-    return Probe(arch=arch, file="probe.hip", source=source, command=command, env={"HCC_AMDGPU_TARGET": arch})

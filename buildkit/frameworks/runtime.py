@@ -31,14 +31,10 @@ def cuda_libraries(cuda: Cuda, oldest_cudnn: str | None = None) -> dict[str, str
     return {name: f">={floor},<{caps[name]}" for name, floor in named.items()}
 
 
-def cudnn_limit(cuda: Cuda | None) -> tuple[str, ...]:
-    """Returns the requirement, if needed, that keeps a framework's CUDA extra to a cuDNN for these GPUs."""
-    if cuda and (cap := toolkits().cudnn_cap(cuda.version, cuda.archs)):
-        return (f"nvidia-cudnn-cu{major_minor(cuda.version)[0]}<{cap}",)
-    return ()
-
-
-def caps_for_extras(profile: Profile) -> tuple[str, ...]:
+def caps_for_extras(profile: Profile) -> dict[str, str]:
     """Returns the cuDNN limit for a workspace whose smoke test installs a CUDA extra, like `jax[cuda12]`."""
-    asked = (*profile.smoke.requirements, *profile.smoke.gpu_requirements) if profile.smoke else ()
-    return cudnn_limit(profile.cuda) if any(map(_CUDA_EXTRA.match, asked)) else ()
+    cuda, smoke = profile.cuda, profile.smoke
+    if not (cuda and smoke and any(map(_CUDA_EXTRA.match, smoke.requirements + smoke.gpu_requirements))):
+        return {}
+    cap = toolkits().cudnn_cap(cuda.version, cuda.archs)
+    return {f"nvidia-cudnn-cu{major_minor(cuda.version)[0]}": f"<{cap}"} if cap else {}
