@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from buildkit.check.problem import Case, Problem, error, warning, within
+from packaging.specifiers import SpecifierSet
+
+from buildkit.check.problem import Case, Problem, error, warning
 from buildkit.frameworks.gpu import cudnn_label
 from buildkit.hardware.archs import split_cuda_arch
 from buildkit.hardware.chips import chip_of, chips
@@ -32,7 +34,7 @@ def problems(case: Case) -> Iterator[Problem]:
         yield from _nvcc_accepts_host(clang, cuda)
     if cuda.cudnn:
         yield from _cudnn(cuda, cuda.cudnn, case)
-    if beside_arm := [arch for arch in cuda.archs if _is_beside_arm(arch)]:
+    if beside_arm := [arch for arch in cuda.archs if chip_of(arch.rstrip("af")).arm]:
         message = f"{', '.join(beside_arm)} is only found in Arm machines, but the wheels will be for x86-64."
         if len(beside_arm) == len(cuda.archs):
             yield error(message, "Use NVIDIA's own wheels or containers for that machine.")
@@ -46,10 +48,6 @@ def clang_major(toolchain: Toolchain) -> int | None:
         return numbers(toolchain.llvm)[0]
     named = re.search(r"(?:llvm|clang)-?(\d\d)\b", toolchain.clang)
     return int(named[1]) if named else None
-
-
-def _is_beside_arm(arch: str) -> bool:
-    return chip_of(f"sm_{split_cuda_arch(arch)[0]}").arm
 
 
 def _has_label(version: str, labels: Sequence[str]) -> bool:
@@ -152,17 +150,15 @@ def _cudnn(cuda: Cuda, cudnn: str, case: Case) -> Iterator[Problem]:
     table = toolkits()
     oldest = case.interface.oldest_cudnn(case.version, cuda.version) if case.interface else None
     for gap in table.cudnn_gaps:
-        archs = gap.archs_in(cuda.version, cuda.archs)
-        if archs and within(cudnn, gap.cudnn):
-            lacking = ", ".join(archs) if gap.sm else f"CUDA {cuda.version}"
-            fix = f"Set `cuda.cudnn` to {max(gap.use, oldest or '0', key=numbers)}."
-            if within(max(gap.use, oldest or "0", key=numbers), gap.cudnn):  # which this source cannot use
+        archs, lacking_it = gap.archs_in(cuda.version, cuda.archs), SpecifierSet(gap.cudnn)
+        if archs and cudnn in lacking_it:
+            target = ", ".join(archs) if gap.sm else f"CUDA {cuda.version}"
+            message = f"cuDNN {cudnn} does not support {target}, so convolutions would fail at run time."
+            other = max(gap.use, oldest or "0", key=numbers)
+            fix = f"Set `cuda.cudnn` to {other}."
+            if other in lacking_it:  # this source cannot use the cuDNN that would do
                 fix = f"Set `cuda.version` to 12 and `cuda.cudnn` to {gap.use}."
-            yield error(
-                f"cuDNN {cudnn} does not support {lacking}, so convolutions would fail at run time.",
-                fix,
-                gap.verified,
-            )
+            yield error(message, fix, gap.verified)
     labels = table.cudnn_labels
     if case.is_upstream and cudnn_label(cudnn) not in labels:
         nearest = [labels[0], *(label for label in labels if numbers(label) <= numbers(cudnn))][-1]

@@ -5,14 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from packaging.specifiers import SpecifierSet
-
 from buildkit.frameworks.interface import Interface, Span, interface_of
 from buildkit.profile.lock import SourceFacts
 from buildkit.profile.model import Profile
 from buildkit.profile.patchset import PatchSet
-
-_TITLES = {"tensorflow": "TensorFlow", "jax": "JAX"}
 
 
 @dataclass(frozen=True)
@@ -38,10 +34,6 @@ def warning(message: str, fix: str) -> Problem:
     return Problem("warning", message, fix)
 
 
-def within(version: str, versions: str) -> bool:
-    return SpecifierSet(versions).contains(version)
-
-
 @dataclass(frozen=True)
 class Case:
     profile: Profile
@@ -55,7 +47,7 @@ class Case:
 
     @property
     def title(self) -> str:
-        return _TITLES.get(self.profile.framework, "This workspace")
+        return self.interface.name if self.interface else "This workspace"
 
     @property
     def version(self) -> str | None:

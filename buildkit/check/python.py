@@ -4,12 +4,10 @@ import re
 import shutil
 import subprocess
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from buildkit.check.problem import Case, Problem, error, warning
-from buildkit.frameworks.interface import Span
+from buildkit.check.problem import Case, Problem, error
 from buildkit.hardware.toolkits import major_minor
 
 _ANSWER_SECONDS = 5
@@ -17,7 +15,8 @@ _FIRST_FREE_THREADED = (3, 13)
 
 
 def problems(case: Case) -> Iterator[Problem]:
-    wanted, span = case.profile.python_minor, python_span(case)
+    wanted = case.profile.python_minor
+    span = case.span("free-threaded" if case.profile.free_threaded else "python")
     source = f"{case.title} {case.version}"
     if case.profile.free_threaded and major_minor(wanted.rstrip("t")) < _FIRST_FREE_THREADED:
         yield error(f"There is no Python {wanted}: free threading began with 3.13.", "Set `python` to 3.14t.")
@@ -27,24 +26,6 @@ def problems(case: Case) -> Iterator[Problem]:
     elif not span and case.profile.free_threaded and case.span("python"):
         fix = f"Set `python`, or --python, to {wanted.rstrip('t')}."
         yield error(f"{source} does not build for a free-threaded Python such as {wanted}.", fix)
-
-
-def python_span(case: Case) -> Span | None:
-    """Returns the Pythons of the profile's kind, free-threaded or not, that the source builds for."""
-    return case.span("free-threaded" if case.profile.free_threaded else "python")
-
-
-def other_python_on_path(case: Case) -> Problem | None:
-    """Returns a warning if the user's own Python could not install the wheels."""
-    wanted, own = case.profile.python_minor, users_python()
-    if not own or own == wanted:
-        return None
-    builds = not any(problems(replace(case, profile=case.profile.model_copy(update={"python": own}))))
-    rebuild = f", or build with --python {own}" if builds else ""
-    return warning(
-        f"The wheels will be for Python {wanted}, but the Python on your PATH is {own}.",
-        f"Install them in a Python {wanted} environment (uv venv --python {wanted}){rebuild}.",
-    )
 
 
 def users_python() -> str | None:

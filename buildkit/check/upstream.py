@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from packaging.specifiers import SpecifierSet
+
 from buildkit.check.cuda import clang_major
-from buildkit.check.problem import Case, Problem, error, warning, within
+from buildkit.check.problem import Case, Problem, error, warning
 from buildkit.diagnosis.defects import defects_of
 from buildkit.frameworks.gpu import cuda_label, cudnn_label
 from buildkit.hardware.toolkits import numbers, toolkits
@@ -18,7 +20,6 @@ def problems(case: Case) -> Iterator[Problem]:
     yield from _toolkits(case)
     yield from _gone_upstream(case)
     yield from _patch_sets(case)
-    yield from _missing_patch_sets(case)
     yield from _compile_errors(case)
     yield from _unbuilt_patches(case)
 
@@ -106,6 +107,11 @@ def _patch_sets(case: Case) -> Iterator[Problem]:
                 f"The patch set `{patch_set.name}` is for {meant_for}, but this is {source}.",
                 "Remove it from `patches` if it does not apply or is no longer needed.",
             )
+    if missing := missing_patch_sets(case):  # no error, since a fork or a user's patch may have the fix
+        yield warning(
+            f"{case.title} {case.version} does not build as released with this CUDA and this clang.",
+            f"Add {', '.join(missing)} to `patches`, unless this tree has those fixes.",
+        )
 
 
 def missing_patch_sets(case: Case) -> list[str]:
@@ -119,18 +125,9 @@ def missing_patch_sets(case: Case) -> list[str]:
         for row in case.interface.needed_patches
         if row.covers(case.version)
         and row.name not in present
-        and within(cuda_label(cuda), row.cuda)
-        and within(str(clang or 0), row.clang)
+        and cuda_label(cuda) in SpecifierSet(row.cuda)
+        and str(clang or 0) in SpecifierSet(row.clang)
     ]
-
-
-def _missing_patch_sets(case: Case) -> Iterator[Problem]:
-    """Yields a warning of missing patch sets. No error, since a fork or a user's patch may have the fix."""
-    if missing := missing_patch_sets(case):
-        yield warning(
-            f"{case.title} {case.version} does not build as released with this CUDA and this clang.",
-            f"Add {', '.join(missing)} to `patches`, unless this tree has those fixes.",
-        )
 
 
 def _compile_errors(case: Case) -> Iterator[Problem]:
