@@ -75,14 +75,11 @@ class Lock(Frozen):
     bazel_binary: BazelBinary | None = None
     environments: dict[_PathPart, Environment] = {}
 
-    def text(self) -> str:
-        """Returns JSON with one package a line, so that a refreshed lock gives a readable diff."""
-        text = json.dumps(self.model_dump(mode="json", exclude_none=True), indent=1)
-        return _PACKAGE.sub(lambda package: json.dumps(json.loads(package[0])), text) + "\n"
-
 
 def write_lock(path: Path, lock: Lock) -> None:
-    write_text(path, lock.text())
+    """Writes JSON with one package a line, so that a refreshed lock gives a readable diff."""
+    text = json.dumps(lock.model_dump(mode="json", exclude_none=True), indent=1)
+    write_text(path, _PACKAGE.sub(lambda package: json.dumps(json.loads(package[0])), text) + "\n")
 
 
 def read_lock(path: Path) -> Lock:

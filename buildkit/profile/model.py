@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, ClassVar, Literal
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from buildkit.hardware import vendor_of
 from buildkit.hardware.chips import chip_of
@@ -149,13 +149,16 @@ class Toolchain(Frozen):
         return self
 
 
-def _check_vendor(archs: tuple[str, ...], vendor: str) -> tuple[str, ...]:
-    if not archs:
-        raise ValueError("is empty; name at least one architecture")
-    for arch in archs:
-        if vendor_of(arch) != vendor:
-            raise ValueError(f"has {arch}, which belongs under `{vendor_of(arch)}`, not `{vendor}`")
-    return archs
+def _made_by(vendor: str) -> AfterValidator:
+    def check(archs: tuple[str, ...]) -> tuple[str, ...]:
+        if not archs:
+            raise ValueError("is empty; name at least one architecture")
+        for arch in archs:
+            if vendor_of(arch) != vendor:
+                raise ValueError(f"has {arch}, which belongs under `{vendor_of(arch)}`, not `{vendor}`")
+        return archs
+
+    return AfterValidator(check)
 
 
 class Cuda(Frozen):
@@ -163,7 +166,9 @@ class Cuda(Frozen):
         description="The CUDA release, such as 12.8.1. 12 or 13 alone means the one that the source names."
     )
     cudnn: Version | None = Field(None, description="The cuDNN release, such as 9.8.")
-    archs: Archs = Field(description="Architectures to compile for. The highest also gets PTX.")
+    archs: Annotated[Archs, _made_by("cuda")] = Field(
+        description="Architectures to compile for. The highest also gets PTX."
+    )
     compiler: Annotated[Literal["clang", "nvcc"], ANY_CASE] = Field(
         "clang", description="What compiles device code."
     )
@@ -177,25 +182,15 @@ class Cuda(Frozen):
         needed = [] if "." in self.version else [chip_of(arch.rstrip("af")).cuda for arch in self.archs]
         return max(map(major_minor, [self.version, *needed]))
 
-    @field_validator("archs")
-    @classmethod
-    def _are_nvidias(cls, archs: tuple[str, ...]) -> tuple[str, ...]:
-        return _check_vendor(archs, "cuda")
-
 
 class Rocm(Frozen):
     version: Version = Field(description="The ROCm in `url` or `toolchain.base_image`; with neither, 6.4.")
-    archs: Archs = Field(description="Architectures to compile for.")
+    archs: Annotated[Archs, _made_by("rocm")] = Field(description="Architectures to compile for.")
     path: Text | None = Field(None, description="Where ROCm is in the image; by default /opt/rocm-VERSION.")
     override: Version | None = Field(None, description="The HSA_OVERRIDE_GFX_VERSION that the card needs.")
     url: Text | None = Field(None, description="A ROCm archive for upstream's own rules to download.")
     sha256: Sha256 | None = Field(None, description="The hash of the file that `url` names.")
     check_chips: bool = Field(True, description="Require that XLA's list of AMD chips has each of `archs`.")
-
-    @field_validator("archs")
-    @classmethod
-    def _are_amds(cls, archs: tuple[str, ...]) -> tuple[str, ...]:
-        return _check_vendor(archs, "rocm")
 
     @model_validator(mode="after")
     def _has_one_place(self) -> "Rocm":
