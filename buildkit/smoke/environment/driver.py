@@ -83,7 +83,7 @@ def _ask_nvidia(python: Interpreter, driver: Driver) -> tuple[str, str] | None:
         return rows, answer.facts.get("file libcuda.so.1", ""), said
 
     rows, file, said = ask({})
-    trial = {} if rows else without_source_of([file], {})
+    trial = {} if rows else without_source_of(file)
     is_stub = said.endswith("(34)") or "/stubs/" in file
     if (trial and ask(trial)[0]) or (is_stub and not rows):
         what = "a stub that is only meant for linking" if is_stub else f"which fails here ({said})"

@@ -88,7 +88,7 @@ def _examine(framework: Framework, driver: Driver, is_explained: bool) -> list[F
 
 
 def _code(framework: Framework, audited: Audit, gpu: Gpu) -> Iterator[Finding]:
-    judgement, title = audited.judge(gpu), f"{framework.main} {framework.version}"
+    judgement, title = audited.judge(gpu), framework.title
     is_on_arm = needs_arm(platform.machine(), [gpu])
     build = None if is_on_arm else audited.command(judgement)
     message, verdict = f"{title} on {gpu.label}: {judgement.verdict}. {judgement.reason}", judgement.verdict
@@ -135,13 +135,12 @@ def _published_for(framework: Framework, gpu: Gpu) -> str | None:
 
 
 def _cpu(framework: Framework) -> Iterator[Finding]:
-    title = f"{framework.main} {framework.version}"
     if "+" not in framework.version and why_not_here("avx"):
         fix = "A build is the way: run `buildkit init` on this machine."
-        yield Finding("error", f"{title} needs AVX, which this CPU lacks.", fix, "cpu")
+        yield Finding("error", f"{framework.title} needs AVX, which this CPU lacks.", fix, "cpu")
     for defect in defects_of_wheel(framework.name, framework.version):
         if why_not_here(defect.cpu):
-            yield Finding("error", f"{title} {defect.problem}.", defect.fix, "cpu")
+            yield Finding("error", f"{framework.title} {defect.problem}.", defect.fix, "cpu")
 
 
 def _run(framework: Framework, driver: Driver, answer: Answer, is_explained: bool) -> Iterator[Finding]:

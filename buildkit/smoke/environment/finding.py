@@ -3,7 +3,7 @@
 import os
 import shlex
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -22,9 +22,12 @@ class Finding(Problem):
     install: Sequence[str] = ()
 
 
-def install_command(python: Interpreter, findings: Sequence[Finding]) -> str | None:
-    """Returns the command that changes the packages, with pip if the environment has it, or else uv."""
-    steps = []
+def command_for(python: Interpreter, findings: Sequence[Finding]) -> str | None:
+    """Returns one shell command that changes the variables, and the packages with pip or else uv."""
+    steps = [
+        f"unset {name}" if value is None else f"export {name}={shlex.quote(value)}"
+        for name, value in changes_of(findings).items()
+    ]
     for key, words in (("remove", ()), ("reinstall", ("--force-reinstall", "--no-deps")), ("install", ())):
         if named := dict.fromkeys(name for finding in findings for name in getattr(finding, key)):
             verb = "uninstall" if key == "remove" else "install"
@@ -37,25 +40,16 @@ def install_command(python: Interpreter, findings: Sequence[Finding]) -> str | N
     return " && ".join(steps) or None
 
 
-def command_for(python: Interpreter, findings: Sequence[Finding]) -> str | None:
-    """Returns one shell command that changes the variables and the packages."""
-    steps = [
-        f"unset {name}" if value is None else f"export {name}={shlex.quote(value)}"
-        for name, value in changes_of(findings).items()
-    ]
-    return " && ".join(filter(None, [*steps, install_command(python, findings)])) or None
-
-
 def changes_of(findings: Sequence[Finding]) -> dict[str, str | None]:
     return {name: value for finding in findings for name, value in finding.variables.items()}
 
 
-def without_source_of(files: Sequence[str], changed: Variables) -> Mapping[str, str | None]:
-    """Returns the changes that take the entries which lead to these files out of the search variables."""
+def without_source_of(file: str) -> Variables:
+    """Returns the changes that take the entries which lead to this file out of the search variables."""
     changes = {}
     for name in FACTS["redirecting"]:
-        entries = ({**os.environ, **changed}.get(name) or "").split(":")
-        kept = [entry for entry in entries if not (entry and any(_leads(entry, one, name) for one in files))]
+        entries = os.environ.get(name, "").split(":")
+        kept = [entry for entry in entries if not (entry and _leads(entry, file, name))]
         if kept != entries:
             changes[name] = ":".join(filter(None, kept)) or None
     return changes

@@ -37,14 +37,12 @@ class Answer:
     output: str
     failures: Mapping[str, str]
     """What each step that failed said, in order."""
-    hung: bool
 
 
 @dataclass(frozen=True)
 class Interpreter:
     executable: str
     version: str
-    prefix: str
     packages: Mapping[str, Distribution]
 
 
@@ -64,7 +62,7 @@ def find_python(given: str) -> Interpreter:
         raise InputError(f"{program} does not answer as Python 3.8 or later.", fix)
     found = reversed([one for one in distributions(path=facts["path"]) if one.read_text("METADATA")])
     packages = {str(canonicalize_name(one.metadata["Name"] or "")): one for one in found}  # the first wins
-    return Interpreter(facts["executable"], facts["version"], facts["prefix"], packages)
+    return Interpreter(facts["executable"], facts["version"], packages)
 
 
 def probe(program: str, task: str, *arguments: object, variables: Variables | None = None) -> Answer:
@@ -91,7 +89,7 @@ def probe(program: str, task: str, *arguments: object, variables: Variables | No
     if step := facts.get("step", "the start"):
         how = "it hung" if code is None else signal.strsignal(-code) if code < 0 else f"exit status {code}"
         failures[step] = f"{how}. {telling_line(said) if code else ''}".strip()
-    return Answer(facts, said, failures, code is None)
+    return Answer(facts, said, failures)
 
 
 def telling_line(output: str) -> str:

@@ -28,10 +28,8 @@ def libraries_of(framework: Framework) -> dict[str, str]:
 
 
 def examine_libraries(framework: Framework, libraries: dict[str, str], answer: Answer) -> Iterator[Finding]:
-    installed, everything = (
-        framework.python.packages,
-        [framework.with_gpu(framework.vendor or "cuda", framework.cuda)],
-    )
+    installed = framework.python.packages
+    everything = [framework.with_gpu(framework.vendor or "cuda", framework.cuda)]
     unreached: list[str] = []
     for name, package in libraries.items():
         loaded, failure = answer.facts.get(f"file {name}"), answer.failures.get(name)
@@ -73,7 +71,7 @@ def _shadowed(framework: Framework, name: str, package: str, answer: Answer) -> 
     own = framework.python.packages[package].version
     # A library's own number need not be its package's, but an older one's first parts are lower.
     is_harmless = version and name not in answer.failures and numbers(version)[:2] >= numbers(own)[:2]
-    changes = without_source_of([loaded], {})
+    changes = without_source_of(loaded)
     which = " and ".join(changes) or "The loader"
     message = (
         f"{which} puts {loaded}{f', version {version},' if version else ''} in place of {package} {own}."

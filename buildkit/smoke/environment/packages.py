@@ -67,9 +67,8 @@ class Framework:
         return found
 
     @property
-    def limits(self) -> list[Requirement]:
-        """What this release needs of its dependencies, but does not declare."""
-        return list(map(Requirement, missing_limits(self.name, self.version)))
+    def title(self) -> str:
+        return f"{self.main} {self.version}"
 
     @property
     def cuda(self) -> int | None:
@@ -117,12 +116,10 @@ def examine_packages(framework: Framework, driver: Driver) -> list[Finding]:
 
 def beyond_limits(framework: Framework) -> Iterator[Finding]:
     """Yields an error for each dependency that is too new for the release, though pip allowed it."""
-    for limit in framework.limits:
-        if (
-            installed := framework.python.packages.get(limit.name)
-        ) and installed.version not in limit.specifier:
-            title = f"{framework.main} {framework.version}"
-            message = f"{limit.name} is {installed.version}, but {title} works only with {limit}."
+    for limit in map(Requirement, missing_limits(framework.name, framework.version)):
+        installed = framework.python.packages.get(limit.name)
+        if installed and installed.version not in limit.specifier:
+            message = f"{limit.name} is {installed.version}, but {framework.title} works only with {limit}."
             yield Finding("error", message, topic="packages", install=[str(limit)])
 
 
@@ -130,7 +127,7 @@ def _wrong_edition(framework: Framework, driver: Driver) -> Iterator[Finding]:
     """Yields an error if the framework is not the edition for this card's vendor, or for its CUDA."""
     if not driver.cards:
         return
-    gpu, title = driver.cards[0].gpu, f"{framework.main} {framework.version}"
+    gpu, title = driver.cards[0].gpu, framework.title
     dropped = major_minor(chip_of(gpu.arch).dropped or "99")[0] - 1
     newest = min(driver.newest_cuda or 99, dropped)
     plugins = [name for name in framework.versions if name.startswith("jax-")]
@@ -168,14 +165,12 @@ def _unmet(framework: Framework, driver: Driver) -> Iterator[Finding]:
                 return
     for name in sorted(framework.requirements.keys() | card.keys()):
         asked = framework.requirements[name].specifier if name in framework.requirements else SpecifierSet()
-        version, for_card = (
-            installed[name].version if name in installed else None,
-            card.get(name, SpecifierSet()),
-        )
+        for_card = card.get(name, SpecifierSet())
+        version = installed[name].version if name in installed else None
         if not version and not name.startswith("nvidia-"):
             yield Finding("error", f"{name} is not installed.", install=[f"{name}{asked}"])
         elif version and not asked.contains(version, prereleases=True):
-            message = f"{name} is {version}, but {framework.main} {framework.version} needs {asked}."
+            message = f"{name} is {version}, but {framework.title} needs {asked}."
             yield Finding("error", message, install=[f"{name}{_both(asked, for_card)}"])
         elif version and not for_card.contains(version, prereleases=True):
             message = f"{name} is {version}, but {driver.cards[0].gpu.label} needs {for_card}."
