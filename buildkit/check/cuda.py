@@ -1,12 +1,12 @@
 """Can this CUDA, this compiler and this cuDNN target these GPUs?"""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from packaging.specifiers import SpecifierSet
 
 from buildkit.check.problem import Case, Problem, error, warning
-from buildkit.frameworks.gpu import cudnn_label
+from buildkit.frameworks.gpu import cuda_label, cudnn_label
 from buildkit.hardware.archs import split_cuda_arch
 from buildkit.hardware.chips import chip_of, chips
 from buildkit.hardware.toolkits import major_minor, numbers, toolkits
@@ -50,12 +50,6 @@ def clang_major(toolchain: Toolchain) -> int | None:
     return int(named[1]) if named else None
 
 
-def _has_label(version: str, labels: Sequence[str]) -> bool:
-    return any(
-        all(a == b for a, b in zip(numbers(version), numbers(label), strict=False)) for label in labels
-    )
-
-
 def _label_from(version: str) -> str:
     """Returns the last release of the first CUDA that is at least `version`."""
     return next(row.labels[-1] for row in toolkits().cuda if major_minor(row.version) >= major_minor(version))
@@ -71,7 +65,7 @@ def _release(cuda: Cuda, case: Case) -> Iterator[Problem]:
         known = f"{table.cuda[0].version} to {table.cuda[-1].version}"
         fix = f"Check `cuda.version`; the tables cover {known}. The probe stage tries the real compiler."
         yield warning(f"CUDA {cuda.version} is not in buildkit's tables.", fix)
-    elif case.is_upstream and not _has_label(cuda.version, release.labels):
+    elif case.is_upstream and cuda_label(cuda) not in release.labels:
         # A release's third number has one digit; 12.8.93 is what `nvcc --version` prints.
         is_a_component = numbers(cuda.version)[2] > 9
         yield error(
