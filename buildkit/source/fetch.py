@@ -66,7 +66,6 @@ def _from_archive(context: Context, source: Source) -> Tree:
     store = archive_store(context.home, sha256)
     name += f"-{fingerprint(source.only)[:16]}" if source.only else ""
     if known := store.kept(name):
-        store.mark_used()
         return Tree(store, known)
     whole = import_archive(context, sha256, lambda: _download(context, source), source.only)
     names = [name for name in whole.names() if name != "__MACOSX"]  # which Finder adds to a zip

@@ -81,12 +81,8 @@ class Store:
                 self._create()
             for left_by_a_killed_git in (*self.path.glob("*.lock"), *self.path.glob("refs/**/*.lock")):
                 left_by_a_killed_git.unlink()
-            self.mark_used()
+            os.utime(self.path)  # `gc` and the search for damage go by this time
             yield
-
-    def mark_used(self) -> None:
-        """Sets the store's time to now, for `gc` and for the search for damage after a failure."""
-        os.utime(self.path)
 
     def _create(self) -> None:
         with replacing(self.path) as scratch:
@@ -158,6 +154,7 @@ class Store:
             ref = (self.path / "refs/buildkit" / name).read_text(encoding="ascii", errors="replace").strip()
         except OSError:
             return None
+        os.utime(self.path)  # it is in use, as if it had been opened
         return ref if re.fullmatch("[0-9a-f]{40}", ref) else None
 
     @contextmanager

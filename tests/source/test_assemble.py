@@ -1,10 +1,14 @@
 """What an edit to the source makes buildkit assemble again."""
 
+import os
+
 import pytest
 
 from buildkit.profile.load import load_profile
 from buildkit.runner.resolve import resolve
 from buildkit.source import assemble as assembling
+from buildkit.util.files import sha256_of
+from tests.source.test_archive import tar
 from tests.source.trees import contents
 from tests.support.projects import write_files, write_profile, write_workspace
 
@@ -58,3 +62,18 @@ def test_an_ordinary_edit_reads_no_declaration_and_patches_no_pin(after, monkeyp
 )
 def test_an_edit_to_what_a_pin_is_made_from_reaches_it(after, edits, expected):
     assert contents(after(edits).pins["xla"])["xla.txt"] == expected
+
+
+def test_a_remembered_archive_counts_as_used(context, tmp_path):
+    """`gc` goes by a store's time, and so does the search for damage after a failure."""
+    archive = tmp_path / "xla.tar"
+    archive.write_bytes(tar({"xla.txt": b"pinned\n"}))
+    rule = f'http_archive(name = "xla", url = "{archive.as_uri()}", sha256 = "{sha256_of(archive)}")'
+    write_workspace(tmp_path / "src", "", {"deps.bzl": rule})
+    write_files(tmp_path / "fix", {"patchset.yaml": "why: so\nrepository: xla\n", "a.patch": patch_to("one")})
+    recipe = resolve(load_profile(str(write_profile(tmp_path / "p.yaml", patches=["./fix"]))), context)
+    inputs = assembling.fetch_inputs(context, recipe)
+    store = assembling.assemble(context, recipe, inputs).pins["xla"].store
+    os.utime(store.path, (1, 1))
+    assembling.assemble(context, recipe, inputs)
+    assert store.path.stat().st_mtime > 1
