@@ -12,7 +12,7 @@ import psutil
 from buildkit.context import Context
 from buildkit.errors import BuildError, InputError, says_disk_is_full
 from buildkit.network.env import host_environment, network_environment
-from buildkit.source.store import Store, start_git
+from buildkit.source.store import Store, git_command
 from buildkit.util.credentials import redact, reveal_in_url, split_login
 
 _NO_SUCH_REF = re.compile("couldn't find remote ref|unadvertised object|does not support shallow")
@@ -34,7 +34,7 @@ _HELPER = r"""!printf 'username=%s\npassword=%s\n' "$BUILDKIT_GIT_USER" "$BUILDK
 _PATIENCE = 3
 
 
-def fetch_once(context: Context, store: Store, url: str, arguments: Sequence[str]) -> bool:
+def fetch_once(context: Context, store: Store, url: str, refs: Sequence[str], options: Sequence[str]) -> bool:
     """Runs `git fetch` once. False means that the remote has no such ref."""
     url = context.settings.mirrored(reveal_in_url(url, context.secrets))
     # Unlike other commands, a fetch reads the user's configuration: it holds their credentials.
@@ -48,10 +48,8 @@ def fetch_once(context: Context, store: Store, url: str, arguments: Sequence[str
             helper = f"credential.{'/'.join(url.split('/')[:3])}.helper"
             config += [f"{helper}=", f"{helper}={_HELPER}"]
             env |= {"BUILDKIT_GIT_USER": login.user, "BUILDKIT_GIT_PASSWORD": login.password}
-    command = [word for setting in config for word in ("-c", setting)]
-    command += ["fetch", "--progress", "--no-tags", "--no-recurse-submodules"]
-    command += [*(word for word in arguments if word.startswith("--")), "--", url]
-    command += [word for word in arguments if not word.startswith("--")]
+    command = git_command(*(word for setting in config for word in ("-c", setting)))
+    command += ["fetch", "--progress", "--no-tags", "--no-recurse-submodules", *options, "--", url, *refs]
     code, errors = _run(command, env, context.settings.network_timeout * _PATIENCE)
     lines = re.split("[\r\n]+", redact(errors.decode(errors="replace")))
     said = " ".join(line.strip().removeprefix("fatal: ") for line in lines if not _PROGRESS.match(line))
@@ -84,7 +82,7 @@ def _run(command: Sequence[str], env: dict[str, str], silence: float) -> tuple[i
     git itself waits for ever on ssh and git:// connections."""
     errors = b""
     quiet = subprocess.DEVNULL
-    with start_git(*command, env=env, stdin=quiet, stdout=quiet, stderr=subprocess.PIPE) as process:
+    with subprocess.Popen(command, env=env, stdin=quiet, stdout=quiet, stderr=subprocess.PIPE) as process:
         assert process.stderr
         try:
             # Once the objects are here, git checks them in silence, and only the disk can be slow.

@@ -3,6 +3,7 @@
 import os
 import posixpath
 import re
+from collections.abc import Sequence
 
 from buildkit.context import Context
 from buildkit.errors import InputError
@@ -33,45 +34,45 @@ class Remote:
         with self.store.opened(self.context.home):
             return self._tree_of(commit)
 
-    def fetch(self, *arguments: str) -> bool:
-        """Runs `git fetch` with retries. False means that the remote has no such ref."""
-        if not _is_local(self.context.settings.mirrored(self.url)):
-            self.context.need_network(redact(self.url))
-        return self.context.retry(lambda: fetch_once(self.context, self.store, self.url, arguments))
-
     def commit_with_history(self, ref: str) -> str:
         """Fetches what `ref` names now, and its ancestors, which merging and bisecting need."""
         with self.store.opened(self.context.home):
             return self._commit_of(ref, with_history=True)
 
     def _commit_of(self, ref: str, with_history: bool = False) -> str:
-        store, kinds = self.store, ("commits", "whole") if with_history else ("commits",)
-        if _COMMIT.fullmatch(ref) and store.find(f"refs/{kinds[-1]}/{ref}"):
+        kinds = ("commits", "whole") if with_history else ("commits",)
+        if _COMMIT.fullmatch(ref) and self.store.find(f"refs/{kinds[-1]}/{ref}"):
             return ref
-        fetched, commit = f"refs/fetched/{fingerprint(self.url, ref)[:16]}", None
-        # A fetch that breaks keeps nothing, so a long history comes in steps.
-        for depth in _DEPTHS if with_history else ():
-            if not (store.path / "shallow").exists() or not self.fetch(
-                f"--deepen={depth}", f"+{ref}:{fetched}"
-            ):
-                break
-        deepen = ["--unshallow"] if (store.path / "shallow").exists() else []
-        if self.fetch(*(deepen if with_history else ["--depth=1"]), f"+{ref}:{fetched}"):
-            commit = store.find(f"{fetched}^{{commit}}")
-        # A short commit, or a server that gives no single commit or no shallow history.
-        elif re.fullmatch(f"[0-9a-f]{{{4 if with_history else 7},40}}", ref):
-            self.context.reporter.note(
-                f"Fetching all of {redact(self.url)} to find {ref}. That can take long."
-            )
-            commit = store.find(f"{ref}^{{commit}}") if self.fetch(*deepen, *_EVERY_REF) else None
-        elif not with_history and self.fetch(f"+{ref}:{fetched}"):
-            commit = store.find(f"{fetched}^{{commit}}")
-        if commit is None:
+        if not (commit := self._fetch_ref(ref, with_history)):
             fix = "Correct `ref`; `git ls-remote` on that remote lists its branches and tags."
             raise InputError(f"{redact(self.url)} has no commit, tag or branch `{ref}`.", fix)
         for kind in kinds:
-            store.git("update-ref", f"refs/{kind}/{commit}", commit)
+            self.store.git("update-ref", f"refs/{kind}/{commit}", commit)
         return commit
+
+    def _fetch_ref(self, ref: str, with_history: bool) -> str | None:
+        fetched, shallow = f"refs/fetched/{fingerprint(self.url, ref)[:16]}", self.store.path / "shallow"
+        wanted = [f"+{ref}:{fetched}"]
+        # A fetch that breaks keeps nothing, so a long history comes in steps.
+        for depth in _DEPTHS if with_history else ():
+            if not (shallow.exists() and self._fetch(wanted, f"--deepen={depth}")):
+                break
+        deepen = ["--unshallow"] if shallow.exists() else []
+        if self._fetch(wanted, *(deepen if with_history else ["--depth=1"])):
+            return self.store.find(f"{fetched}^{{commit}}")
+        # A short commit, or a server that gives no single commit or no shallow history.
+        if re.fullmatch(f"[0-9a-f]{{{4 if with_history else 7},40}}", ref):
+            self.context.reporter.note(
+                f"Fetching all of {redact(self.url)} to find {ref}. That can take long."
+            )
+            return self.store.find(f"{ref}^{{commit}}") if self._fetch(_EVERY_REF, *deepen) else None
+        return self.store.find(f"{fetched}^{{commit}}") if not with_history and self._fetch(wanted) else None
+
+    def _fetch(self, refs: Sequence[str], *options: str) -> bool:
+        """Runs `git fetch` with retries. False means that the remote has no such ref."""
+        if not _is_local(self.context.settings.mirrored(self.url)):
+            self.context.need_network(redact(self.url))
+        return self.context.retry(lambda: fetch_once(self.context, self.store, self.url, refs, options))
 
     def _tree_of(self, commit: str) -> Tree:
         tree = Tree(self.store, self.store.id_from("rev-parse", f"{self._commit_of(commit)}^{{tree}}"))

@@ -47,20 +47,14 @@ def git_environment() -> dict[str, str]:
     }
 
 
-def start_git(*arguments: str, **options: Any) -> "subprocess.Popen[bytes]":
+def git_command(*arguments: str) -> list[str]:
     if not shutil.which("git"):
         raise MachineError("git is not installed.", "Install git, for example with `apt install git`.")
-    return subprocess.Popen(["git", *arguments], **options)
+    return ["git", *arguments]
 
 
 def run_git(*arguments: str, stdin: bytes = b"", **options: Any) -> "subprocess.CompletedProcess[bytes]":
-    pipe = subprocess.PIPE
-    with start_git(*arguments, stdin=pipe, stdout=pipe, stderr=pipe, **options) as process:
-        try:
-            output, errors = process.communicate(stdin)
-        finally:
-            process.kill()
-    return subprocess.CompletedProcess(process.args, process.returncode, output, errors)
+    return subprocess.run(git_command(*arguments), input=stdin, capture_output=True, **options)
 
 
 @dataclass(frozen=True)
@@ -132,7 +126,7 @@ class Store:
     def _streaming(self, arguments: Sequence[str], **pipes: Any) -> Iterator["subprocess.Popen[bytes]"]:
         env = git_environment() | {"GIT_DIR": str(self.path)}
         with tempfile.TemporaryFile() as errors:
-            with start_git(*arguments, env=env, stderr=errors, **pipes) as git:
+            with subprocess.Popen(git_command(*arguments), env=env, stderr=errors, **pipes) as git:
                 yield git
             if git.returncode:
                 errors.seek(0)
