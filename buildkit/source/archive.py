@@ -9,57 +9,32 @@ import stat
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import IO
 
-from buildkit.context import Context
-from buildkit.context.home import Home
 from buildkit.errors import InputError
-from buildkit.source import fast_import
+from buildkit.source.fast_import import HARD_LINK, add_entries
 from buildkit.source.store import Store
-from buildkit.source.tree import Tree
-from buildkit.util.files import CHUNK, fingerprint
+from buildkit.source.tree import EMPTY_TREE
 from buildkit.util.tarstream import TarEntry
 
 MAX_UNPACKED_BYTES = 32 << 30
 MAX_MEMBERS = 2_000_000
-_REF = "refs/buildkit/archive"
-_HARD_LINK = 0  # the mode of an entry whose `link` names an earlier member
+_DAMAGE = (tarfile.TarError, zipfile.BadZipFile, lzma.LZMAError, zlib.error, EOFError, NotImplementedError)
 _DEB_MAGIC = b"!<arch>\n"
-_PLAIN_DAMAGE = (EOFError, NotImplementedError, ValueError)
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
 
-def archive_store(home: Home, sha256: str) -> Store:
-    return Store.of(home, f"archive/{sha256}")
-
-
-def import_archive(
-    context: Context, sha256: str, get_file: Callable[[], Path], only: Sequence[str] = ()
-) -> Tree:
-    """Returns the archive as a tree: all of it, or `only` those files and folders."""
-    store = archive_store(context.home, sha256)
-    ref = f"{_REF}-{fingerprint(only)[:16]}" if only else _REF
-    with store.opened(context.home):
-        tree = store.find(f"{ref}^{{tree}}")
-        if tree is None:
-            _import(store, get_file(), ref, only)
-            tree = store.id_from("rev-parse", f"{ref}^{{tree}}")
-    return Tree(store, tree)
-
-
-def _import(store: Store, archive: Path, ref: str, only: Sequence[str]) -> None:
+def import_archive(store: Store, archive: Path, only: Sequence[str]) -> str:
+    """Stores the archive, or `only` those files and folders, and returns the tree's id."""
     from zstandard import ZstdError
 
-    damage = (tarfile.TarError, zipfile.BadZipFile, lzma.LZMAError, zlib.error, ZstdError, *_PLAIN_DAMAGE)
     try:
-        with (
-            archive.open("rb") as file,
-            store.writing("fast-import", "--quiet", "--done", "--depth=0") as git,
-        ):
-            _feed(git, ref, _chosen(_members(file), only, archive) if only else _members(file))
-    except (*damage, OSError) as error:
+        with archive.open("rb") as file:
+            members = _chosen(_members(file), only, archive) if only else _members(file)
+            return add_entries(store, EMPTY_TREE, _within_limits(members))
+    except (*_DAMAGE, ZstdError, ValueError, OSError) as error:
         # bzip2 reports damage as an OSError with no number, and a zip's lying offset is a bad seek.
         if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
             raise
@@ -81,30 +56,13 @@ def _chosen(members: Iterator[TarEntry], only: Sequence[str], archive: Path) -> 
         raise InputError(f"{archive.name} has no {', '.join(missing)}.", fix)
 
 
-def _feed(git: IO[bytes], ref: str, members: Iterator[TarEntry]) -> None:
-    git.write(fast_import.commit(ref))
-    total, seen = 0, set()
+def _within_limits(members: Iterator[TarEntry]) -> Iterator[TarEntry]:
+    total = 0
     for count, member in enumerate(members):
         total += member.size
         if total > MAX_UNPACKED_BYTES or count >= MAX_MEMBERS:
             raise ValueError(f"it holds more than {MAX_UNPACKED_BYTES >> 30} GiB or {MAX_MEMBERS} files")
-        path = fast_import.quoted(member.name)
-        if path is None:
-            continue
-        if member.mode == _HARD_LINK:
-            if (original := fast_import.quoted(member.link)) not in seen:
-                raise ValueError(f"{member.name} is a link to {member.link}, which is not in the archive")
-            git.write(b"C %s %s\n" % (original, path))
-        else:
-            git.write(fast_import.file_header(path, member.mode, member.size))
-            written = 0
-            while member.content and (chunk := member.content.read(CHUNK)):
-                written += git.write(chunk)
-            if written != member.size:
-                raise ValueError(f"{member.name} is not as long as it says")
-            git.write(b"\n")
-        seen.add(path)
-    git.write(b"done\n")
+        yield member
 
 
 def _members(file: IO[bytes]) -> Iterator[TarEntry]:
@@ -134,7 +92,7 @@ def _tar_members(file: IO[bytes]) -> Iterator[TarEntry]:
                 target = os.fsencode(member.linkname)
                 yield TarEntry(member.name, stat.S_IFLNK, len(target), io.BytesIO(target))
             elif member.islnk():
-                yield TarEntry(member.name, _HARD_LINK, link=member.linkname)
+                yield TarEntry(member.name, HARD_LINK, link=member.linkname)
 
 
 def _zip_members(file: IO[bytes]) -> Iterator[TarEntry]:

@@ -8,10 +8,11 @@ from buildkit.context import Context
 from buildkit.errors import InputError
 from buildkit.network.download import Download, download
 from buildkit.profile.model import Source
-from buildkit.source.archive import archive_store, import_archive
+from buildkit.source.archive import import_archive
 from buildkit.source.folder import import_folder
 from buildkit.source.merge import merge_on_trial
 from buildkit.source.remote import Remote
+from buildkit.source.store import Store
 from buildkit.source.tree import Tree
 from buildkit.util.credentials import redact, reveal_in_url
 from buildkit.util.files import fingerprint
@@ -62,18 +63,21 @@ def resolve_commit(context: Context, source: Source) -> str:
 
 
 def _from_archive(context: Context, source: Source) -> Tree:
-    sha256, name = source.sha256 or "", f"inner-{fingerprint(source.subdir)[:16]}"
-    store = archive_store(context.home, sha256)
-    name += f"-{fingerprint(source.only)[:16]}" if source.only else ""
-    if known := store.kept(name):
+    store = Store.of(context.home, f"archive/{source.sha256}")
+    only = f"-{fingerprint(source.only)[:16]}" if source.only else ""
+    whole_ref, inner_ref = f"whole{only}", f"inner-{fingerprint(source.subdir)[:16]}{only}"
+    if known := store.kept(inner_ref):
         return Tree(store, known)
-    whole = import_archive(context, sha256, lambda: _download(context, source), source.only)
-    names = [name for name in whole.names() if name != "__MACOSX"]  # which Finder adds to a zip
-    # Archives wrap their files in one folder, named for the version.
-    inner = (whole.subtree(names[0]) if len(names) == 1 else None) or whole
-    tree = (source.subdir and whole.subtree(source.subdir)) or _subdir(inner, source)
     with store.opened(context.home):
-        store.keep(name, tree.id)
+        whole = Tree(
+            store, store.kept(whole_ref) or import_archive(store, _download(context, source), source.only)
+        )
+        store.keep(whole_ref, whole.id)
+        names = [name for name in whole.names() if name != "__MACOSX"]  # which Finder adds to a zip
+        # Archives wrap their files in one folder, named for the version.
+        inner = (whole.subtree(names[0]) if len(names) == 1 else None) or whole
+        tree = (source.subdir and whole.subtree(source.subdir)) or _subdir(inner, source)
+        store.keep(inner_ref, tree.id)
     return tree
 
 

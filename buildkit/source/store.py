@@ -116,9 +116,9 @@ class Store:
                 yield cast(IO[bytes], git.stdout)
 
     @contextmanager
-    def writing(self, *arguments: str) -> Iterator[IO[bytes]]:
+    def writing(self, *arguments: str, output: IO[bytes] | int = subprocess.DEVNULL) -> Iterator[IO[bytes]]:
         """Yields the input of a git command."""
-        running = self._streaming(arguments, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL)
+        running = self._streaming(arguments, stdin=subprocess.PIPE, stdout=output)
         with running as git, suppress(BrokenPipeError), cast(IO[bytes], git.stdin) as pipe:
             yield pipe
 

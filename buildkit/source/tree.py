@@ -7,12 +7,11 @@ from dataclasses import dataclass
 
 from buildkit.errors import InputError
 from buildkit.profile.patchset import Blob
-from buildkit.source import fast_import
+from buildkit.source.fast_import import add_entries
 from buildkit.source.store import Store
 from buildkit.util.tarstream import TarEntry
 
 EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
-_SCRATCH = "refs/buildkit/never-written"
 _SUBMODULE_MODE = 0o160000
 
 
@@ -70,22 +69,15 @@ class Tree:
         return self.store.attempt(*command, env={"GIT_LITERAL_PATHSPECS": "0"}).returncode != 0
 
     def with_files(self, files: Mapping[str, Blob]) -> "Tree":
-        """Returns this tree plus `files`. Unlike an index, fast-import reads only the folders that change."""
-        if not files:
-            return self
-        commands = [fast_import.commit(_SCRATCH), b'M 040000 %s ""\n' % self.id.encode()]
-        for name, blob in files.items():
-            try:
-                path = fast_import.quoted(name)
-            except ValueError as fault:
-                raise InputError(f"Cannot add a file: {fault}.", "Give it a path inside the tree.") from None
-            if path:
-                mode = 0o755 if blob.executable else 0o644
-                commands += [fast_import.file_header(path, mode, len(blob.content)), blob.content, b"\n"]
-        commands += [b'ls ""\n\n', f"reset {_SCRATCH}\n".encode()]
-        return Tree(
-            self.store, self.store.id_from("fast-import", "--quiet", stdin=b"".join(commands)).split()[2]
-        )
+        """Returns this tree plus `files`."""
+        entries = [
+            TarEntry.of_bytes(name, blob.content, 0o755 if blob.executable else 0o644)
+            for name, blob in files.items()
+        ]
+        try:
+            return Tree(self.store, add_entries(self.store, self.id, entries)) if files else self
+        except ValueError as fault:
+            raise InputError(f"Cannot add a file: {fault}.", "Give it a path inside the tree.") from None
 
     def submodules(self) -> list[File]:
         if self.read_bytes(".gitmodules") is None:
