@@ -52,10 +52,12 @@ class Sources:
 def fetch_inputs(context: Context, recipe: Recipe, leave_out: Sequence[Path] = ()) -> Inputs:
     profile, lock, leave_out = recipe.profile, recipe.lock, [*leave_out, *secret_files(recipe.profile)]
     main = fetch_source(context, profile.source, lock.source.commit, leave_out)
-    pins = {
-        name: fetch_source(context, pin, lock.commits.get(origin_of(pin)), leave_out)
-        for name, pin in profile.pins.items()
-    }
+    pins, by_place = {}, dict[object, Fetched]()
+    for name, pin in profile.pins.items():
+        place = (pin.path, pin.subdir) if pin.path else name  # a folder that several pins name is read once
+        if place not in by_place:
+            by_place[place] = fetch_source(context, pin, lock.commits.get(origin_of(pin)), leave_out)
+        pins[name] = by_place[place]
     return Inputs(main, pins)
 
 
@@ -200,11 +202,11 @@ class _Assembler:
 
     def _declared_file(self, name: str, main: Tree, declared: Declaration, path: str, switch: str) -> bytes:
         # In a WORKSPACE file, Bazel looks for a bare name in the package `external`.
-        content = main.read_bytes(path if main.listing([path]) else f"external/{path}")
-        if content is None:
-            message = f"{declared.file} gives `{name}` the file {path}, which is not in the source."
-            raise BuildError(message, f"Set `pins.{name}.{switch}: false` to do without.", "patch")
-        return content
+        for place in (path, f"external/{path}"):
+            if (content := main.read_bytes(place)) is not None:
+                return content
+        message = f"{declared.file} gives `{name}` the file {path}, which is not in the source."
+        raise BuildError(message, f"Set `pins.{name}.{switch}: false` to do without.", "patch")
 
 
 def _is_kept(tree: Tree) -> bool:

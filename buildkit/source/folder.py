@@ -164,7 +164,7 @@ def _files_among(
     """Yields the files among `names`, inner repositories' too, with no disk check of `unchanged` ones."""
     for name in names:
         path = inside + name
-        if path in unchanged or (top / path).is_file():
+        if path in unchanged or os.path.isfile(f"{top}/{path}"):  # noqa: PTH113 (pathlib is slow)
             yield path
         elif (top / path).is_symlink():
             # Bazel's own links lead to its output base.

@@ -1,6 +1,7 @@
 """One immutable state of a source: reading it, deriving others from it, and listing what to send."""
 
 import os
+import posixpath
 import stat
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -27,9 +28,6 @@ class Changes:
     removed: list[str]
     written: list[File]
 
-    def without_submodules(self) -> "Changes":
-        return Changes(self.removed, [file for file in self.written if file.mode != _SUBMODULE_MODE])
-
 
 @dataclass(frozen=True)
 class Tree:
@@ -49,8 +47,9 @@ class Tree:
         return split_paths(self.store.git("ls-tree", "-z", "--name-only", self.id))
 
     def subtree(self, path: str) -> "Tree | None":
-        found = self.store.find(f"{self.id}:{path.strip('/').removeprefix('./')}")
-        return Tree(self.store, found) if found and self.store.find(f"{found}^{{tree}}") else None
+        # With a slash at its end, a path names only a folder.
+        found = self.store.find(f"{self.id}:{posixpath.join(path.strip('/').removeprefix('./'), '')}")
+        return Tree(self.store, found) if found else None
 
     def files_holding(self, texts: Sequence[str], patterns: Sequence[str]) -> list[str]:
         """Returns the files that match one of the glob `patterns` and hold one of `texts`."""
@@ -82,7 +81,7 @@ class Tree:
     def submodules(self) -> list[File]:
         if self.read_bytes(".gitmodules") is None:
             return []
-        return [file for file in self._diff(EMPTY_TREE).written if file.mode == _SUBMODULE_MODE]
+        return self._diff(EMPTY_TREE, [_SUBMODULE_MODE]).written
 
     def declared_submodules(self) -> list[str]:
         """Returns the folders that the top .gitmodules names."""
@@ -90,13 +89,13 @@ class Tree:
         return [item.partition("\n")[2] for item in split_paths(self.store.attempt(*asked).stdout)]
 
     def all_files(self) -> Changes:
-        return self._diff(EMPTY_TREE).without_submodules()
+        return self._diff(EMPTY_TREE)
 
     def changes_since(self, old: str) -> Changes | None:
         """Returns what turns the tree `old` into this one, or None if this store does not know `old`."""
-        return self._diff(old).without_submodules() if self.store.find(f"{old}^{{tree}}") else None
+        return self._diff(old) if self.store.find(f"{old}^{{tree}}") else None
 
-    def _diff(self, old: str) -> Changes:
+    def _diff(self, old: str, kinds: Sequence[int] = (stat.S_IFREG, stat.S_IFLNK)) -> Changes:
         fields = iter(
             split_paths(self.store.git("diff-tree", "-r", "-t", "-z", "--no-renames", old, self.id))
         )
@@ -105,7 +104,7 @@ class Tree:
             _, mode, _, new_id, status = summary.split()
             if status in ("D", "T"):
                 changes.removed.append(path)
-            if status != "D" and not stat.S_ISDIR(int(mode, 8)):
+            if stat.S_IFMT(int(mode, 8)) in kinds:
                 changes.written.append(File(path, int(mode, 8), new_id))
         return changes
 
