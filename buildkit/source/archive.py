@@ -11,7 +11,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import IO
+from typing import IO, Literal
 
 from buildkit.errors import InputError
 from buildkit.source.fast_import import HARD_LINK, add_entries
@@ -38,7 +38,7 @@ def import_archive(store: Store, archive: Path, only: Sequence[str]) -> str:
         # bzip2 reports damage as an OSError with no number, and a zip's lying offset is a bad seek.
         if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
             raise
-        reason = str(error).partition("\n")[0] or "it ends early"
+        reason = str(error).partition("\n")[0].rstrip(":") or "it ends early"
         fix = "Give a whole tar, zip or deb archive whose files all lie inside it."
         raise InputError(f"Cannot unpack {archive.name}: {reason}", fix) from None
 
@@ -77,13 +77,16 @@ def _members(file: IO[bytes]) -> Iterator[TarEntry]:
     if magic.startswith(_ZSTD_MAGIC):
         import zstandard
 
-        return _tar_members(zstandard.ZstdDecompressor().stream_reader(file))
-    return _tar_members(file)
+        return _tar_members(zstandard.ZstdDecompressor().stream_reader(file), "r|")
+    # Not as a stream: tarfile would stop after the first part of what pbzip2 or bgzip wrote.
+    return _tar_members(file, "r:*")
 
 
-def _tar_members(file: IO[bytes]) -> Iterator[TarEntry]:
-    with tarfile.open(fileobj=file, mode="r|*", bufsize=1 << 16) as archive:
+def _tar_members(file: IO[bytes], mode: Literal["r|", "r:*"]) -> Iterator[TarEntry]:
+    with tarfile.open(fileobj=file, mode=mode, bufsize=1 << 16) as archive:
         for member in archive:
+            if member.size < 0:  # tarfile would go back, and round for ever
+                raise ValueError(f"{member.name} is not as long as it says")
             if member.isreg():
                 yield TarEntry(
                     member.name, stat.S_IFREG | member.mode, member.size, archive.extractfile(member)

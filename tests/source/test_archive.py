@@ -1,5 +1,8 @@
+import bz2
+import gzip
 import hashlib
 import io
+import lzma
 import tarfile
 import zipfile
 
@@ -161,3 +164,29 @@ def test_only_takes_the_named_files_and_folders(fetch, pack):
     assert len(contents(fetch(data))) == 4
     with pytest.raises(InputError, match=r"has no lib\.so\."):
         fetch(data, only=["top/include", "lib.so"])
+
+
+@pytest.mark.parametrize("module", [gzip, bz2, lzma, zstandard])
+@pytest.mark.parametrize("cut", [700, 1024], ids=["in-a-member", "between-members"])
+def test_an_archive_that_was_compressed_in_parts_is_read_whole(fetch, module, cut):
+    """As pbzip2 and bgzip write it."""
+    parts = (FORMATS["tar"][:cut], FORMATS["tar"][cut:])
+    assert contents(fetch(b"".join(map(module.compress, parts)))) == EXPECTED
+
+
+@pytest.mark.parametrize("kind", ["gz", "bz2", "xz"])
+def test_bytes_after_an_archive_are_ignored(fetch, kind):
+    assert contents(fetch(FORMATS[kind] + b"a signature")) == EXPECTED
+
+
+def test_a_member_whose_size_leads_backwards_is_refused(fetch):
+    with pytest.raises(InputError, match="Cannot unpack"):
+        fetch(
+            tar({"a": b"1"})[:1024]
+            + member("b", type=b"Z", size=-512).tobuf(tarfile.GNU_FORMAT)
+            + bytes(1024)
+        )
+
+
+def test_an_archive_of_empty_folders_is_an_empty_tree(fetch):
+    assert contents(fetch(tar({}, first=[member("top", type=tarfile.DIRTYPE)]))) == {}
