@@ -1,6 +1,7 @@
 """Finds the file of a PyPI release that has a given hash."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
 import pypi_simple
@@ -18,7 +19,8 @@ from buildkit.util.fallback import first_that_works
 def download_release(context: Context, release: str, sha256: str) -> Path:
     for cached in (context.home.downloads / sha256).glob("*"):
         if cached.suffix != ".partial":
-            return download(context, Download(cached.name, sha256))
+            with suppress(InputError):  # it was damaged, and only the index knows its URL
+                return download(context, Download(cached.name, sha256))
     files = _files_of_release(context, release)
     # A company's index may list no hashes, or only MD5. Then each file is tried.
     if fitting := [file for file in files if file.digests.get("sha256", sha256) == sha256]:

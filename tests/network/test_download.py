@@ -209,6 +209,9 @@ def test_a_release_comes_from_a_private_index(serve, context_with, lists_hashes)
     assert download_release(context, "Demo==1.0.0", sha256(CONTENT)).read_bytes() == CONTENT
     assert download_release(context_with(offline=True), "demo==1.0", sha256(CONTENT)).read_bytes() == CONTENT
 
+    download_release(context, "demo==1.0", sha256(CONTENT)).write_bytes(b"damaged")
+    assert download_release(context, "demo==1.0", sha256(CONTENT)).read_bytes() == CONTENT
+
 
 @pytest.mark.parametrize(
     ("fault", "seconds"),
