@@ -43,21 +43,32 @@ def download(context: Context, wanted: Download) -> Path:
 
 def download_all(context: Context, wanted: Sequence[Download]) -> dict[Download, Path]:
     """Returns where each file is. Every one has been checked against its hash, also if it was cached."""
-    return _Batch(context, list(dict.fromkeys(wanted))).run()
+    batch = _Batch(context, wanted)
+    # This pool's threads are daemons, so Ctrl-C or one failure ends the run while others are stalled.
+    try:
+        with ThreadPool(max(1, min(PARALLEL, len(wanted)))) as pool:
+            list(pool.imap_unordered(batch.get, sorted(batch.sizes, key=lambda item: -item.size)))
+    finally:
+        batch.stopped.set()
+    return {item: cached_path(context, item) for item in wanted}
 
 
 def sha256_at(context: Context, url: str) -> str:
     """Returns the hash of a file for which none is known yet."""
-    wanted, mirrored = Download(url, ""), context.settings.mirrored(url)
-    if "://" not in mirrored or mirrored.startswith("file://"):
-        return sha256_of(_local_file(context, wanted, mirrored))
+    wanted = Download(url, "")
+    if local := _local_file(context, wanted):
+        return sha256_of(local)
     context.need_network(wanted.name)
     with tempfile.TemporaryDirectory() as scratch:
         context.retry(lambda: _Batch(context, [wanted]).transfer(wanted, Path(scratch, "file"), 0))
         return sha256_of(Path(scratch, "file"))
 
 
-def _local_file(context: Context, wanted: Download, url: str) -> Path:
+def _local_file(context: Context, wanted: Download) -> Path | None:
+    """Returns the file if it is one of this machine's, and None if it is on the network."""
+    url = context.settings.mirrored(wanted.url)
+    if "://" in url and not url.startswith("file://"):
+        return None
     for file in (Path(_path_of(url)), context.home.archives / wanted.name):
         if file.is_file():
             return file
@@ -73,17 +84,7 @@ class _Batch:
         self.done = dict.fromkeys(wanted, 0)
         self.stopped = threading.Event()
 
-    def run(self) -> dict[Download, Path]:
-        largest_first = sorted(self.done, key=lambda item: -item.size)
-        # This pool's threads are daemons, so Ctrl-C or one failure ends the run while others are stalled.
-        try:
-            with ThreadPool(max(1, min(PARALLEL, len(self.done)))) as pool:
-                list(pool.imap_unordered(self._get, largest_first))
-        finally:
-            self.stopped.set()
-        return {item: cached_path(self.context, item) for item in self.done}
-
-    def _get(self, wanted: Download) -> None:
+    def get(self, wanted: Download) -> None:
         path = cached_path(self.context, wanted)
         with self.context.home.lock(f"download-{wanted.sha256[:16]}"):
             if self._is_cached(wanted, path) or self._take_local(wanted, path):
@@ -113,19 +114,15 @@ class _Batch:
             return True
         if self.context.cache_dir and self.context.cache_dir.take_download(wanted.sha256, path):
             return True
-        url = self.context.settings.mirrored(wanted.url)
-        if "://" in url and not url.startswith("file://"):
-            return False
-        local = _local_file(self.context, wanted, url)
-        _check_hash(url, wanted, sha256_of(local))
-        copy_file(local, path)
-        return True
+        if local := _local_file(self.context, wanted):
+            self._check_hash(wanted, sha256_of(local))
+            copy_file(local, path)
+        return bool(local)
 
     def _attempt(self, wanted: Download, path: Path) -> None:
         partial = path.with_name(path.name + PARTIAL_SUFFIX)
         partial.parent.mkdir(parents=True, exist_ok=True)
         offset = partial.stat().st_size if partial.exists() else 0
-        url = self.context.settings.mirrored(wanted.url)
         self.transfer(wanted, partial, offset)
         found = sha256_of(partial)
         if found == wanted.sha256:
@@ -133,7 +130,7 @@ class _Batch:
             return
         partial.unlink()
         if not offset:
-            _check_hash(url, wanted, found)
+            self._check_hash(wanted, found)
         # The part that an earlier attempt left may be what is wrong.
         self._attempt(wanted, path)
 
@@ -168,6 +165,14 @@ class _Batch:
             if length is None and not response.raw.chunked and self.done[wanted] < wanted.size:
                 raise network_failure(f"Downloading {_shown(url)} failed: the connection dropped")
 
+    def _check_hash(self, wanted: Download, found: str) -> None:
+        if found != wanted.sha256:
+            url = self.context.settings.mirrored(wanted.url)
+            fix = (
+                "If you trust the new file, put its hash in the profile. Otherwise check the mirror or proxy."
+            )
+            raise BuildError(f"{_shown(url)} has sha256 {found}, not {wanted.sha256}.", fix, "checksum")
+
     def _sleep(self, seconds: float) -> None:
         if self.stopped.wait(seconds):
             raise InterruptedError
@@ -180,12 +185,3 @@ def _path_of(url: str) -> str:
 
 def _shown(url: str) -> str:
     return redact(split_login(url)[0])
-
-
-def _check_hash(url: str, wanted: Download, found: str) -> None:
-    if found != wanted.sha256:
-        raise BuildError(
-            f"{_shown(url)} has sha256 {found}, not {wanted.sha256}.",
-            "If you trust the new file, put its hash in the profile. Otherwise check the mirror or proxy.",
-            "checksum",
-        )
