@@ -39,7 +39,6 @@ def fetch_source(
     """Fetches a source of any kind as a tree. `commit` is what a lock holds for a git source's ref."""
     if source.is_a_merge:
         commit = merge_on_trial(context, source)
-        return Fetched(_subdir(Remote(context, source.location).tree_of(commit), source), commit)
     if source.git:
         commit = commit or remembered_commit(context, source) or resolve_commit(context, source)
         return Fetched(_subdir(Remote(context, source.git).tree_of(commit), source), commit)

@@ -88,9 +88,10 @@ def test_subdir_may_name_the_top_folder_or_not(fetch, subdir):
     assert list(contents(fetch(FORMATS["tar"], subdir=subdir))) == ['é "b"\\.h']
 
 
-def test_a_wrong_subdir_lists_the_right_ones(fetch):
-    with pytest.raises(InputError, match="no folder absent") as refusal:
-        fetch(FORMATS["tar"], subdir="absent")
+@pytest.mark.parametrize("subdir", ["absent", "a.txt"])
+def test_a_wrong_subdir_lists_the_right_ones(fetch, subdir):
+    with pytest.raises(InputError, match=f"no folder {subdir}") as refusal:
+        fetch(FORMATS["tar"], subdir=subdir)
     assert "a.txt, sub" in refusal.value.fix
 
 
