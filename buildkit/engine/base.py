@@ -9,7 +9,7 @@ from typing import IO, ClassVar
 
 from buildkit.context.settings import Settings
 from buildkit.engine.capacity import Capacity
-from buildkit.engine.process import Outcome, Process, Step, supervise
+from buildkit.engine.process import Outcome, Process, Step, Supervisor
 from buildkit.engine.terminal import Console
 from buildkit.errors import MachineError, says_disk_is_full
 from buildkit.toolchain.image import Image
@@ -60,7 +60,10 @@ class Workspace(ABC):
 
     def run(self, step: Step, on_line: Callable[[str], None]) -> Outcome:
         """Runs a step to its end. An interrupt is passed on, and raised once the step has stopped."""
-        return supervise(self.start(step), step, on_line)
+        with closing(Supervisor(self.start(step), on_line)) as running:
+            outcome = running.follow(step.silence)
+        assert outcome
+        return outcome
 
     def capture(self, *command: str) -> list[str]:
         """Runs one of buildkit's own small commands, which has no reason to fail."""

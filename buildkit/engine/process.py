@@ -5,7 +5,7 @@ import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from buildkit.errors import BuildkitError, TimeLimitReached
@@ -61,49 +61,46 @@ class Process(ABC):
         """Kills whatever still runs, and leaves nothing behind."""
 
 
-def supervise(process: Process, step: Step, on_line: Callable[[str], None]) -> Outcome:
-    with closing(process), closing(Lines(process, on_line)) as lines:
-        outcome = follow(process, lines, step.silence)
-        assert outcome
-        return outcome
-
-
-def follow(
-    process: Process, lines: "Lines", silence: float | None, until: Callable[[], bool] = lambda: False
-) -> Outcome | None:
-    """Passes output on, and returns how the process ended, or None if `until` came true first."""
-
-    def stop(grace: float) -> None:
-        process.interrupt()
-        deadline = time.monotonic() + grace
-        lines.pass_on(None, lambda: until() or time.monotonic() >= deadline)
-
-    try:
-        if lines.pass_on(silence, until):
-            return process.wait() if lines.has_ended() else None
-    except KeyboardInterrupt as interrupt:
-        with suppress(BuildkitError, OSError):  # the terminal or the daemon may have gone first
-            stop(
-                min(GRACE_SECONDS, interrupt.grace)
-                if isinstance(interrupt, TimeLimitReached)
-                else GRACE_SECONDS
-            )
-        raise
-    stop(min(GRACE_SECONDS, silence or GRACE_SECONDS))
-    return Outcome(exit_code=1, stalled=True)
-
-
-class Lines:
-    """Chunks are not lines, and reading them can block for ever, so a thread reads and this one splits."""
+class Supervisor:
+    """Passes a process's output on as lines. Reading it can block for ever, so a thread does that."""
 
     def __init__(self, process: Process, on_line: Callable[[str], None]) -> None:
-        self._on_line = on_line
+        self._process, self._on_line = process, on_line
         self._chunks: queue.Queue[bytes | Exception | None] = queue.Queue(64)
         self._partial = b""
         self._ended = False
-        threading.Thread(target=self._read, args=(process,), daemon=True).start()
+        threading.Thread(target=self._read, daemon=True).start()
 
-    def pass_on(self, silence: float | None, until: Callable[[], bool]) -> bool:
+    def follow(self, silence: float | None, until: Callable[[], bool] = lambda: False) -> Outcome | None:
+        """Passes output on, and returns how the process ended, or None if `until` came true first."""
+        try:
+            if self._pass_on(silence, until):
+                return self._process.wait() if self.has_ended() else None
+        except KeyboardInterrupt as interrupt:
+            grace = interrupt.grace if isinstance(interrupt, TimeLimitReached) else GRACE_SECONDS
+            with suppress(BuildkitError, OSError):  # the terminal or the daemon may have gone first
+                self._stop(grace, until)
+            raise
+        self._stop(silence or GRACE_SECONDS, until)
+        return Outcome(exit_code=1, stalled=True)
+
+    def has_ended(self) -> bool:
+        """Passes on what has arrived, and returns whether the output has ended."""
+        self._pass_on(None, self._chunks.empty)
+        return self._ended
+
+    def close(self) -> None:
+        self._ended = True
+        while not self._chunks.empty():
+            self._chunks.get_nowait()
+        self._process.close()
+
+    def _stop(self, grace: float, until: Callable[[], bool]) -> None:
+        self._process.interrupt()
+        deadline = time.monotonic() + min(grace, GRACE_SECONDS)
+        self._pass_on(None, lambda: until() or time.monotonic() >= deadline)
+
+    def _pass_on(self, silence: float | None, until: Callable[[], bool]) -> bool:
         """Passes lines on to the end of the output or `until`. Returns False after too long a silence."""
         # Silence is counted in ticks, so that time for which buildkit itself was suspended is none.
         quiet, tick = 0.0, min(_TICK_SECONDS, silence or _TICK_SECONDS)
@@ -121,16 +118,6 @@ class Lines:
             self._split(chunk or b"")
         return True
 
-    def has_ended(self) -> bool:
-        """Passes on what has arrived, and returns whether the output has ended."""
-        self.pass_on(None, self._chunks.empty)
-        return self._ended
-
-    def close(self) -> None:
-        self._ended = True
-        while not self._chunks.empty():
-            self._chunks.get_nowait()
-
     def _split(self, chunk: bytes) -> None:
         *lines, self._partial = (self._partial + chunk).split(b"\n")
         if self._partial and (self._ended or len(self._partial) > MAX_LINE_BYTES):
@@ -139,9 +126,9 @@ class Lines:
         for line in lines:
             self._on_line(line.decode(errors="replace").rstrip("\r"))
 
-    def _read(self, process: Process) -> None:
+    def _read(self) -> None:
         try:
-            for chunk in process.output():
+            for chunk in self._process.output():
                 if self._ended:
                     return
                 self._chunks.put(chunk)

@@ -3,11 +3,10 @@
 import json
 import uuid
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack, closing
 from dataclasses import replace
 
 from buildkit.engine.base import Workspace
-from buildkit.engine.process import Lines, Outcome, Process, Step, follow
+from buildkit.engine.process import Outcome, Step, Supervisor
 from buildkit.engine.scripts import command_of
 from buildkit.util import paths
 
@@ -20,27 +19,20 @@ class StepLoop:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._open = ExitStack()
-        self._running: tuple[Step, Process, Lines] | None = None
+        self._running: Supervisor | None = None
+        self._container: Step | None = None
         self._mark = self._cut_line = ""
         self._exit_code: int | None = None
         self._on_line: Callable[[str], None] = lambda line: None
 
     def can_run(self, step: Step) -> bool:
         """Returns whether the container that is running suits the step."""
-        return bool(self._running and self._running[0] == _container_for(step))
+        return self._container == _container_for(step)
 
     def run(self, step: Step, on_line: Callable[[str], None], last: bool = False) -> Outcome:
         """Runs a step to its end. The container stays, unless the step stalled or is the `last`."""
-        request = {
-            "command": step.command,
-            "folder": step.folder,
-            "env": {} if step.network else dict(step.env),
-            "interval": min(_LONGEST_INTERVAL, (step.silence or _LONGEST_INTERVAL) / 4),
-            "last": last,
-        }
-        self._on_line = on_line
-        if self.can_run(step) and self._is_alive():
+        request, self._on_line = request_for(step, last), on_line
+        if self._running and self.can_run(step) and not self._running.has_ended():
             self._send(request)
         else:
             self._start(_container_for(step), request)
@@ -54,20 +46,16 @@ class StepLoop:
         return replace(outcome, out_of_memory=self._follow(_LONGEST_INTERVAL).out_of_memory)
 
     def close(self) -> None:
-        self._running = None
-        self._open.close()
-
-    def _is_alive(self) -> bool:
-        return bool(self._running and not self._running[2].has_ended())
+        running, self._running, self._container = self._running, None, None
+        if running:
+            running.close()
 
     def _start(self, container: Step, request: object) -> None:
         self.close()
         self._mark = f"buildkit-{uuid.uuid4().hex}"
         command = command_of("step_loop", self._mark, _INBOX, json.dumps(request))
-        process = self._open.enter_context(
-            closing(self._workspace.start(replace(container, command=command)))
-        )
-        self._running = container, process, self._open.enter_context(closing(Lines(process, self._take)))
+        self._running = Supervisor(self._workspace.start(replace(container, command=command)), self._take)
+        self._container = container
 
     def _send(self, request: Mapping[str, object]) -> None:
         self._workspace.write({_INBOX: json.dumps({"mark": self._mark, **request}).encode()})
@@ -76,7 +64,7 @@ class StepLoop:
         assert self._running
         self._exit_code = None
         try:
-            ended = follow(*self._running[1:], silence, lambda: self._exit_code is not None)
+            ended = self._running.follow(silence, lambda: self._exit_code is not None)
         except BaseException:
             self.close()
             raise
@@ -91,6 +79,16 @@ class StepLoop:
             self._on_line(line)
         if news.startswith(" exit "):
             self._exit_code = int(news.split()[1])
+
+
+def request_for(step: Step, last: bool) -> dict[str, object]:
+    return {
+        "command": step.command,
+        "folder": step.folder,
+        "env": {} if step.network else dict(step.env),
+        "interval": min(_LONGEST_INTERVAL, (step.silence or _LONGEST_INTERVAL) / 4),
+        "last": last,
+    }
 
 
 def _container_for(step: Step) -> Step:
