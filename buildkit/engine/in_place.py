@@ -1,10 +1,10 @@
 """The engine for a buildkit that is already inside the toolchain image: no daemon, socket or privilege."""
 
+import json
 import os
-import subprocess
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO
@@ -13,8 +13,9 @@ from buildkit.context import Context
 from buildkit.engine.base import SHARED_DOWNLOADS, Engine, PreparedImage, Workspace
 from buildkit.engine.capacity import Capacity, local_capacity
 from buildkit.engine.local import LocalProcess, LocalWorkspace
-from buildkit.engine.process import GRACE_SECONDS, Step
+from buildkit.engine.process import Step
 from buildkit.engine.scripts import script
+from buildkit.engine.step_loop import request_for
 from buildkit.engine.work_area import WorkArea
 from buildkit.errors import MachineError
 from buildkit.toolchain.image import Image
@@ -85,8 +86,9 @@ class InPlaceWorkspace(LocalWorkspace):
     image_variables: Mapping[str, str] = field(default_factory=dict)
 
     def command_line(self, step: Step) -> list[str]:
-        reaper = str(script("reaper"))
-        return [sys.executable, "-I", "-S", "-B", reaper, str(os.getpid()), step.folder, *step.command]
+        """Runs the step in a loop of its own, which ends what it leaves running, as a container would."""
+        request = request_for(Step(step.command, step.folder), last=True) | {"parent": os.getpid()}
+        return [sys.executable, "-ISB", str(script("step_loop")), json.dumps(request)]
 
     def gpu_advice(self, vendor: str) -> str:
         return "Give the GPU to the container that buildkit runs in."
@@ -94,13 +96,4 @@ class InPlaceWorkspace(LocalWorkspace):
     def _spawn(self, step: Step, stdin: int, stderr: int | IO[bytes]) -> LocalProcess:
         self.area.admit(self.name)
         step = replace(step, env={**self.image_variables, **step.env})
-        return _Reaped(super()._spawn(step, stdin, stderr).child)
-
-
-class _Reaped(LocalProcess):
-    def close(self) -> None:
-        """Asks the reaper to end before killing it, since it must live to kill what the step started."""
-        self.child.terminate()
-        with suppress(subprocess.TimeoutExpired):
-            self.child.wait(GRACE_SECONDS)
-        super().close()
+        return super()._spawn(step, stdin, stderr)

@@ -15,7 +15,7 @@ from typing import IO
 import psutil
 
 from buildkit.engine.base import Workspace, engine_failure
-from buildkit.engine.process import KILLED, Outcome, Process, Step
+from buildkit.engine.process import GRACE_SECONDS, KILLED, Outcome, Process, Step
 from buildkit.engine.terminal import Console, write_all
 from buildkit.util import paths
 
@@ -135,6 +135,10 @@ class LocalProcess(Process):
 
     def close(self) -> None:
         if self.child.poll() is None:
+            # A step loop must live to kill what the step started. bubblewrap dies, and takes that along.
+            self.child.send_signal(signal.SIGUSR1)
+            with suppress(subprocess.TimeoutExpired):
+                self.child.wait(GRACE_SECONDS)
             with suppress(ProcessLookupError):
                 os.killpg(self.child.pid, signal.SIGKILL)
             self.child.wait()

@@ -53,7 +53,7 @@ class StepLoop:
     def _start(self, container: Step, request: object) -> None:
         self.close()
         self._mark = f"buildkit-{uuid.uuid4().hex}"
-        command = command_of("step_loop", self._mark, _INBOX, json.dumps(request))
+        command = command_of("step_loop", json.dumps(request), self._mark, _INBOX)
         self._running = Supervisor(self._workspace.start(replace(container, command=command)), self._take)
         self._container = container
 
