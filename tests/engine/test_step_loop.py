@@ -1,6 +1,7 @@
 """A silent step is stopped only if it does no work either."""
 
 import socket
+import sys
 import threading
 import time
 from contextlib import closing, suppress
@@ -10,8 +11,10 @@ import pytest
 from buildkit.context import Context
 from buildkit.context.home import Home
 from buildkit.engine.choose import choose_engine
+from buildkit.engine.in_place import InPlaceWorkspace
 from buildkit.engine.process import Step
 from buildkit.engine.step_loop import StepLoop
+from buildkit.engine.work_area import WorkArea
 from tests.support.engines import image_of
 
 SILENCE = 6
@@ -51,3 +54,11 @@ def test_what_a_command_leaves_running_serves_the_next(loop):
     loop.run(Step(("sh", "-c", "sleep 600 & echo $! > pid; printf 'no line end'")), lines.append)
     assert loop.run(Step(("sh", "-c", "kill -0 $(cat pid) && exit 7")), lines.append).exit_code == 7
     assert lines == ["no line end"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the loop runs in Linux containers")
+@pytest.mark.parametrize(("ending", "code"), [("kill -9 $$", 137), ("exit 37", 143), ("exit 1", 1)])
+def test_an_orphans_signal_counts_only_if_bazel_lost_its_server(tmp_path, ending, code):
+    orphan = "pid=$(sleep 600 > /dev/null & echo $!); kill $pid; while kill -0 $pid; do sleep 0.01; done"
+    step = Step(("bash", "-c", f"{orphan}; {ending}"), folder=str(tmp_path))
+    assert InPlaceWorkspace(WorkArea(tmp_path), "one").run(step, print).exit_code == code

@@ -78,8 +78,9 @@ def _run(request: dict[str, Any], mark: str) -> int:
         killer = -min([-killer, *ended.values()])
         if child in ended:
             code = ended[child]
-            # Bazel's client only knows that its server has gone. The signal tells more.
-            return 128 + killer if code < 0 or (code == _SERVER_DIED and killer) else code
+            if code == _SERVER_DIED and killer:  # Bazel's client only knows that its server has gone
+                code = -killer
+            return 128 - code if code < 0 else code
         if time.monotonic() >= due:
             before, counters, due = counters, dict(_counters(interval)), time.monotonic() + interval
             if mark and sum(max(0, count - before.get(name, 0)) for name, count in counters.items()) >= 1:
