@@ -27,7 +27,7 @@ def daemon(tmp_path, monkeypatch):
 
     def answering(spoken, oldest="1.44", **answers):
         site.files["/version"] = json.dumps({"ApiVersion": "1.54", "MinAPIVersion": oldest}).encode()
-        site.files["/v1.54/version"] = site.files["/version"]
+        site.files["/v1.54/version"] = site.files[f"/v{spoken}/version"] = site.files["/version"]
         for path, answer in answers.items():
             site.files[f"/v{spoken}/{path.replace('_', '/')}"] = json.dumps(answer).encode()
         return DockerClient(Context(Home(tmp_path)), connect())

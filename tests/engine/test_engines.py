@@ -5,17 +5,19 @@ import os
 import socket
 import stat
 import uuid
+from contextlib import closing
 
 import pytest
 
 from buildkit.context import Context
 from buildkit.context.home import Home
 from buildkit.engine.choose import choose_engine
+from buildkit.engine.docker.client import DockerClient
 from buildkit.engine.process import Step
 from buildkit.errors import MachineError
 from buildkit.util import paths
 from buildkit.util.tarstream import TarEntry
-from tests.support.engines import image_of
+from tests.support.engines import image_of, need_engine
 
 pytestmark = pytest.mark.toolchain
 
@@ -48,6 +50,22 @@ def test_much_output_arrives_whole_and_in_order(workspace):
     code, lines = shell(workspace, "seq 20000; head -c 70000 /dev/zero | tr '\\0' x; printf 'é'")
     assert code == 0
     assert lines == [*map(str, range(1, 20001)), "x" * 70000 + "é"]
+
+
+@pytest.mark.parametrize("loses_the_socket", [False, True])
+def test_podmans_way_of_reading_gives_each_line_once(session_home, monkeypatch, loses_the_socket):
+    """Docker has the same two sources of output: a socket, and the stored log."""
+    monkeypatch.setattr(DockerClient, "is_podman", True)
+    image = image_of()
+    chosen = choose_engine(Context(Home(session_home)), need_engine("docker"), image)
+    with chosen.open(image, "attached") as workspace:
+        step = Step(("sh", "-c", "echo 0; sleep 3; seq 20000"))
+        with closing(workspace.start(step)) as container:
+            line, chunks = container._socket, container.output()
+            first = next(chunks)
+            if loses_the_socket:
+                line.shutdown(socket.SHUT_RDWR)
+            assert b"".join([first, *chunks]).split() == [b"%d" % number for number in range(20001)]
 
 
 def test_arguments_and_variables_stay_text(workspace):

@@ -3,6 +3,8 @@
 import struct
 from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
 from typing import TypeVar
 
 import docker
@@ -11,6 +13,7 @@ import requests
 from buildkit.context import Context
 from buildkit.engine.base import engine_failure
 from buildkit.engine.docker.api import TRANSPORT_ERRORS, daemon_errors
+from buildkit.engine.docker.daemon import Daemon
 from buildkit.errors import RetryableError
 
 # An answer that is cut in its headers looks whole, and empty.
@@ -24,6 +27,15 @@ T = TypeVar("T")
 class DockerClient:
     context: Context
     api: docker.APIClient
+
+    @cached_property
+    def daemon(self) -> Daemon:
+        return self.call("describe itself", lambda: Daemon.of(self.api))
+
+    @cached_property
+    def is_podman(self) -> bool:
+        parts = self.call("describe itself", self.api.version).get("Components") or ()
+        return any("Podman" in part.get("Name", "") for part in parts)
 
     def call(self, what: str, action: Callable[[], T]) -> T:
         """Calls `action`, again if the connection drops. It must be safe to repeat: it may have been done."""
@@ -43,30 +55,30 @@ class DockerClient:
         passed_on = 0
         lost: Exception | None = None
 
-        def resume() -> tuple[bytes, Iterator[bytes]]:
+        def resume() -> Iterator[bytes]:
             nonlocal lost
             if error := lost:
                 lost = None
                 raise error
-            chunks, position = iter(read()), 0
-            for chunk in chunks:
-                position += len(chunk)
-                if position > passed_on:
-                    return chunk[passed_on - position :], chunks
-            return b"", chunks
+            chunks = after(passed_on, read())
+            return chain([next(chunks, b"")], chunks)  # only new bytes make an attempt a success
 
         while True:
-            first, rest = self.call(what, resume)
-            passed_on += len(first)
-            yield first
             try:
-                for chunk in rest:
+                for chunk in self.call(what, resume):
                     passed_on += len(chunk)
                     yield chunk
+                return
             except DROPPED as error:
                 lost = error
-            else:
-                return
+
+
+def after(count: int, chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """Yields all but the first `count` bytes."""
+    for chunk in chunks:
+        if len(chunk) > count:
+            yield chunk[count:]
+        count = max(0, count - len(chunk))
 
 
 def container_log(api: docker.APIClient, container: str, follow: bool) -> Iterator[bytes]:

@@ -6,7 +6,6 @@ import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import docker
@@ -14,9 +13,7 @@ from docker.types import LogConfig, Mount
 from docker.utils.socket import read as read_socket
 
 from buildkit.engine.base import engine_failure
-from buildkit.engine.docker.client import DROPPED, DockerClient, container_log, frames
-from buildkit.engine.docker.daemon import Daemon
-from buildkit.engine.docker.podman import PodmanOutput, is_podman
+from buildkit.engine.docker.client import DROPPED, DockerClient, after, container_log, frames
 from buildkit.engine.gpu import docker_options
 from buildkit.engine.process import KILLED, Outcome, Process, Step
 from buildkit.engine.terminal import Console, write_all
@@ -27,6 +24,7 @@ _WHOLE_LOG = {"max-size": "1000g", "mode": "blocking"}
 # As one stream, output and errors keep their order.
 _MERGED = ("/bin/sh", "-c", 'exec "$@" 2>&1', "sh")
 _CONFLICT = 409
+_POLL_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -39,13 +37,9 @@ class ContainerTemplate:
     """By the path at which each is mounted."""
     labels: Mapping[str, str]
 
-    @cached_property
-    def _is_snap(self) -> bool:
-        return self.client.call("describe itself", lambda: Daemon.of(self.client.api)).is_snap
-
     def create(self, step: Step, console: Console | None = None) -> "Container":
         api, name = self.client.api, f"buildkit-{uuid.uuid4().hex[:20]}"
-        podman = bool(step.gpu or step.hidden) and self.client.call("describe itself", lambda: is_podman(api))
+        podman, snap = self.client.is_podman, self.client.daemon.is_snap
         limits: dict[str, Any] = docker_options(step.gpu, podman) if step.gpu else {}
         if step.memory:
             limits |= {"mem_limit": step.memory, "memswap_limit": step.memory}
@@ -55,11 +49,11 @@ class ContainerTemplate:
             mounts=[Mount(inside, volume) for inside, volume in self.volumes.items()],
             network_mode="host" if step.network else "none",
             extra_hosts={paths.HOSTNAME: "127.0.0.1"},
-            init=not self._is_snap,
+            init=not snap,
             pids_limit=-1,  # Podman would stop at 2048 threads
             oom_score_adj=1000,  # when memory runs out, a compiler should die and not buildkit
             cap_drop=["ALL"],
-            security_opt=[*["no-new-privileges"] * (not self._is_snap), *limits.pop("security_opt", ())],
+            security_opt=[*["no-new-privileges"] * (not snap), *limits.pop("security_opt", ())],
             # Podman would fill each with a copy of what it covers.
             tmpfs=dict.fromkeys(step.hidden, "notmpcopyup" if podman else ""),
             log_config=LogConfig(type="none") if console else LogConfig(type="json-file", config=_WHOLE_LOG),
@@ -96,33 +90,31 @@ class Container(Process):
     client: DockerClient
     name: str
     is_closed: bool = False
-    _podman: PodmanOutput | None = None
+    _joined: Any = None
+    """The socket of its streams, which is opened before it starts, so that nothing is missed."""
 
-    def start(self, *, followed: bool = True) -> None:
+    def start(self) -> None:
         def start_once() -> None:
             if self._state().get("Status") in ("created", "configured"):
-                if followed and is_podman(self.client.api):
-                    self._podman = PodmanOutput(self.client.api, self.name)
+                if self.client.is_podman and not self._joined:
+                    self._join()
                 self.client.api.start(self.name)
 
         self.client.call("start a container", start_once)
 
     def output(self) -> Iterator[bytes]:
-        return self.client.stream("follow the build", self._whole_log)
+        read = self._podman_log if self.client.is_podman else self._log
+        return self.client.stream("follow the build", read)
 
     def attach(self, console: Console) -> int:
-        api = self.client.api
-        streams = {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1}
-        joined = self.client.call("open a shell", lambda: api.attach_socket(self.name, streams))
-        line = getattr(joined, "_sock", joined)
-        line.settimeout(None)
-        self.start(followed=False)
+        self.client.call("open a shell", lambda: self._join(stdin=1))
+        self.start()
         with (
-            closing(joined),
+            closing(self._joined),
             console.handed_over(self._resize),
-            console.passing_input(line.sendall, lambda: _end_input(line)),
+            console.passing_input(self._socket.sendall, lambda: _end_input(self._socket)),
         ):
-            chunks = iter(lambda: read_socket(joined, 1 << 16) or b"", b"")
+            chunks = _chunks_of(self._joined)
             pieces = ((1, chunk) for chunk in chunks) if console.is_terminal else frames(chunks)
             with suppress(ConnectionResetError):  # the step left some input unread
                 for stream, content in pieces:
@@ -144,20 +136,42 @@ class Container(Process):
         with suppress(docker.errors.APIError, *DROPPED):  # gone, going, or left for the workspace's sweep
             self.client.api.remove_container(self.name, force=True, v=True)
 
-    def _whole_log(self) -> Iterator[bytes]:
-        if self._podman:
-            yield from self._podman.read(lambda: bool(self._state().get("Running")))
-            return
+    def _join(self, **more: int) -> None:
+        streams = {"stdout": 1, "stderr": 1, "stream": 1, **more}
+        self._joined = self.client.api.attach_socket(self.name, streams)
+        self._socket.settimeout(None)
+
+    @property
+    def _socket(self) -> Any:
+        return getattr(self._joined, "_sock", self._joined)
+
+    def _log(self) -> Iterator[bytes]:
         yield from container_log(self.client.api, self.name, follow=True)
         if not self._has_ended():  # a daemon that restarts ends its streams in good order
             raise ConnectionError("the log ended before the step")
 
-    def _has_ended(self) -> bool:
-        for pause in (0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 4, 8):  # the state can lag the stream
-            if not self._state().get("Running"):
-                return True
-            time.sleep(pause)
-        return False
+    def _podman_log(self) -> Iterator[bytes]:
+        """Yields all output without following the log, which drops lines once the container has ended."""
+        joined, self._joined = self._joined, None
+        passed_on, has_ended = 0, False
+        if joined:
+            with closing(joined):
+                for _, content in frames(_chunks_of(joined)):
+                    passed_on += len(content)
+                    yield content
+        # That stream also ends in good order when the service does, so the stored log has the last word.
+        while not has_ended:
+            has_ended = self._has_ended(_POLL_SECONDS)
+            for content in after(passed_on, container_log(self.client.api, self.name, follow=False)):
+                passed_on += len(content)
+                yield content
+
+    def _has_ended(self, patience: float = 16) -> bool:
+        """Waits some seconds for the container to end, since its state can lag its output."""
+        deadline = time.monotonic() + patience
+        while (is_running := self._state().get("Running")) and time.monotonic() < deadline:
+            time.sleep(0.03)
+        return not is_running
 
     def _state(self) -> dict[str, Any]:
         """Returns the container's state, which is empty if the container has been removed."""
@@ -169,6 +183,10 @@ class Container(Process):
     def _resize(self, rows: int, columns: int) -> None:
         with suppress(docker.errors.APIError, *DROPPED):
             self.client.api.resize(self.name, rows, columns)
+
+
+def _chunks_of(joined: Any) -> Iterator[bytes]:
+    return iter(lambda: read_socket(joined, 1 << 16) or b"", b"")
 
 
 def _end_input(line: socket.socket) -> None:

@@ -5,7 +5,6 @@ import uuid
 from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 from threading import current_thread, main_thread
 from typing import TypeVar
@@ -19,9 +18,7 @@ from buildkit.engine.capacity import Capacity
 from buildkit.engine.docker.api import HOME_LABEL, WORKSPACE_LABEL, connect, remove_containers
 from buildkit.engine.docker.client import DROPPED, DockerClient
 from buildkit.engine.docker.container import Container, ContainerTemplate
-from buildkit.engine.docker.daemon import Daemon
 from buildkit.engine.docker.image import ImageMaker, image_claim
-from buildkit.engine.docker.podman import is_podman
 from buildkit.engine.docker.watchdog import watchdog
 from buildkit.engine.gpu import docker_advice
 from buildkit.engine.process import Process, Step
@@ -45,17 +42,13 @@ class DockerEngine(Engine):
         self._made: dict[str, tuple[str, PreparedImage]] = {}
 
     def capacity(self) -> Capacity:
-        return self._daemon.capacity
+        return self._client.daemon.capacity
 
     def folder(self) -> Path | None:
-        return self._daemon.folder
+        return self._client.daemon.folder
 
     def settings_inside(self, settings: Settings) -> Settings:
-        return self._daemon.settings_inside(settings)
-
-    @cached_property
-    def _daemon(self) -> Daemon:
-        return self._client.call("describe itself", lambda: Daemon.of(self.api))
+        return self._client.daemon.settings_inside(settings)
 
     def prepare(self, image: Image) -> PreparedImage:
         if image.id not in self._made:
@@ -122,8 +115,7 @@ class _Volumes(Workspace):
             return container.attach(console)
 
     def gpu_advice(self, vendor: str) -> str:
-        client = self.template.client
-        return docker_advice(vendor, client.call("describe itself", lambda: is_podman(client.api)))
+        return docker_advice(vendor, self.template.client.is_podman)
 
     def extract(self, tar: Iterator[bytes], folder: str = paths.WORK) -> None:
         client = self.template.client
@@ -149,9 +141,7 @@ class _Volumes(Workspace):
                 return iter(())
             return chunks
 
-        yield from filter(
-            None, client.stream("copy from the workspace", lambda: self._with_copy_container(fetch))
-        )
+        return client.stream("copy from the workspace", lambda: self._with_copy_container(fetch))
 
     def _with_copy_container(self, action: Callable[[str], T]) -> T:
         """Calls `action` with a step's container, whose files are mounted already, or one that never runs."""
