@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, ClassVar
 
+from buildkit.context import Context
 from buildkit.context.settings import Settings
-from buildkit.engine.capacity import Capacity
+from buildkit.engine.capacity import Capacity, local_capacity
 from buildkit.engine.process import Outcome, Process, Step, Supervisor
 from buildkit.engine.terminal import Console
 from buildkit.errors import MachineError, says_disk_is_full
@@ -95,9 +96,12 @@ class Engine(ABC):
     isolates: ClassVar[bool] = True
     """Whether a step is cut off from the machine's files and, unless it asks for it, from the network."""
 
-    @abstractmethod
+    def __init__(self, context: Context) -> None:
+        self.context = context
+
     def capacity(self) -> Capacity:
         """Returns the CPUs and memory that a step can really have."""
+        return local_capacity()
 
     def folder(self) -> Path | None:
         """Returns where workspaces are kept, if that is on this machine and not in the home."""

@@ -15,7 +15,7 @@ def choose_engine(context: Context, name: str | None, image: Image) -> Engine:
     """Returns the named engine; else in-place inside the image, Docker if it answers, or the sandbox."""
     inside = None if name else installed_id()
     if name == "in-place" or inside == image.id:
-        return _in_place(context)
+        return InPlaceEngine(context)
     if name != "sandbox":
         from buildkit.engine.docker.engine import DockerEngine
 
@@ -23,11 +23,7 @@ def choose_engine(context: Context, name: str | None, image: Image) -> Engine:
             return DockerEngine(context)
         except MachineError:
             if inside:  # no sandbox starts in a container, and this engine says what the image lacks
-                return _in_place(context)
+                return InPlaceEngine(context)
             if name or not image.locked:
                 raise
     return SandboxEngine(context)
-
-
-def _in_place(context: Context) -> Engine:
-    return InPlaceEngine(context)

@@ -9,9 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO
 
-from buildkit.context import Context
 from buildkit.engine.base import SHARED_DOWNLOADS, Engine, PreparedImage, Workspace
-from buildkit.engine.capacity import Capacity, local_capacity
 from buildkit.engine.local import LocalProcess, LocalWorkspace
 from buildkit.engine.process import Step
 from buildkit.engine.scripts import script
@@ -34,12 +32,6 @@ _FIXES = {
 class InPlaceEngine(Engine):
     name = "in-place"
     isolates = False
-
-    def __init__(self, context: Context) -> None:
-        self.context = context
-
-    def capacity(self) -> Capacity:
-        return local_capacity()
 
     def prepare(self, image: Image) -> PreparedImage:
         present = installed_id()

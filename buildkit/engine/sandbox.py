@@ -10,7 +10,6 @@ from pathlib import Path
 
 from buildkit.context import Context
 from buildkit.engine.base import SHARED_DOWNLOADS, Engine, PreparedImage, Workspace
-from buildkit.engine.capacity import Capacity, local_capacity
 from buildkit.engine.gpu import sandbox_arguments
 from buildkit.engine.local import LocalWorkspace
 from buildkit.engine.process import Step
@@ -46,11 +45,8 @@ class SandboxEngine(Engine):
     name = "sandbox"
 
     def __init__(self, context: Context) -> None:
-        self.context = context
+        super().__init__(context)
         self._ready: dict[str, tuple[Path, ImageContents]] = {}
-
-    def capacity(self) -> Capacity:
-        return local_capacity()
 
     def prepare(self, image: Image) -> PreparedImage:
         if not image.locked:

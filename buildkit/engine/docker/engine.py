@@ -36,7 +36,7 @@ class DockerEngine(Engine):
     name = "docker"
 
     def __init__(self, context: Context) -> None:
-        self.context = context
+        super().__init__(context)
         self.api = connect()
         self._client = DockerClient(context, self.api)
         self._made: dict[str, tuple[str, PreparedImage]] = {}
