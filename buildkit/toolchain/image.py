@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from buildkit.context import Context
+from buildkit.network.download import download
 from buildkit.profile.lock import Environment, Lock
 from buildkit.profile.recipe import Recipe
 from buildkit.toolchain import root as roots
-from buildkit.toolchain.official_bazel import get_binary
+from buildkit.toolchain.official_bazel import binary_download
 from buildkit.toolchain.prefix import install_prefixes, prefix_id
 from buildkit.toolchain.specs import GLIBC, HIP, LIBSTDCXX, PACKAGES, SANDBOX
 from buildkit.util.files import fingerprint, replacing
@@ -79,7 +80,8 @@ class Image:
         root = context.home.roots / self.id
         with context.home.lock(f"root-{self.id}"):
             if not root.is_dir():
-                bazel = get_binary(context, self.lock.bazel_binary) if self.lock.bazel_binary else None
+                binary = self.lock.bazel_binary
+                bazel = download(context, binary_download(binary)) if binary else None
                 with replacing(root) as scratch:
                     roots.RootWriter(scratch, prefixes).write(self.id, bazel, bool(self.base_image))
         os.utime(root)

@@ -1,11 +1,10 @@
 """Bazel's own release binary, for a version that conda-forge cannot supply."""
 
 import re
-from pathlib import Path
 
 from buildkit.context import Context
 from buildkit.errors import BuildError, InputError
-from buildkit.network.download import Download, download
+from buildkit.network.download import Download
 from buildkit.profile.lock import BazelBinary
 
 
@@ -30,7 +29,3 @@ def lock_binary(context: Context, version: str, why: str) -> BazelBinary:
 
 def binary_download(binary: BazelBinary) -> Download:
     return Download(binary_url(binary.version), binary.sha256)
-
-
-def get_binary(context: Context, binary: BazelBinary) -> Path:
-    return download(context, binary_download(binary))

@@ -77,55 +77,50 @@ def install_prefixes(context: Context, environments: Mapping[str, Environment]) 
     """Installs the missing prefixes, to work at /opt/NAME, and returns where all are on this machine."""
     folders = {name: context.home.prefixes / prefix_id(name, locked) for name, locked in environments.items()}
     missing = [name for name, folder in folders.items() if not folder.is_dir()]
-    if missing:
-        packages = [package for name in missing for package in environments[name].packages]
-        files = download_packages(context, packages)
-        done, total = 0, sum(len(environments[name].packages) for name in missing)
-        context.reporter.progress(done, total, "packages installed")
-        for name in missing:
-            with context.home.lock(f"prefix-{folders[name].name}"):
-                if not folders[name].is_dir():
-                    context.reporter.note(f"Installing {paths.PREFIXES}/{name}.")
-                    archives = {package: files[package] for package in environments[name].packages}
-                    if name == PACKAGES:
-                        _install_wheels(environments[name], archives, folders[name])
-                    else:
-                        _install(name, archives, folders[name])
-            done += len(environments[name].packages)
-            context.reporter.progress(done, total, "packages installed")
+    packages = [package for name in missing for package in environments[name].packages]
+    files = download_packages(context, packages) if missing else {}
+    done = 0
+    for name in missing:
+        context.reporter.progress(done, len(packages), "packages installed")
+        with context.home.lock(f"prefix-{folders[name].name}"):
+            if not folders[name].is_dir():
+                context.reporter.note(f"Installing {paths.PREFIXES}/{name}.")
+                with replacing(folders[name]) as scratch:
+                    _install(name, environments[name], files, scratch)
+        done += len(environments[name].packages)
     for folder in folders.values():
         os.utime(folder)
     return folders
 
 
-def _install(name: str, archives: Mapping[Package, Path], folder: Path) -> None:
+def _install(name: str, environment: Environment, files: Mapping[Package, Path], prefix: Path) -> None:
+    wheels = [files[package] for package in environment.packages if package.channel == PYPI]
+    if name == PACKAGES:
+        from buildkit.toolchain.python_packages import install_packages
+
+        install_packages(environment, wheels, prefix)
+    else:
+        _unpack(name, [files[package] for package in environment.packages if package.channel != PYPI], prefix)
+        if wheels:
+            hip.finish_prefix(prefix, *wheels)
+        _compile_bytecode(prefix, name)
+        _correct(prefix)
+    normalise_modes(prefix)
+
+
+def _unpack(name: str, archives: Sequence[Path], prefix: Path) -> None:
     _allow_open_files()
-    with replacing(folder) as scratch:
-        unpacked = scratch.with_suffix(".unpacking")
-        command = [sys.executable, "-m", "buildkit.toolchain.conda_install"]
-        command += [str(scratch), f"{paths.PREFIXES}/{name}", str(unpacked)]
-        command += [str(file) for package, file in archives.items() if package.channel != PYPI]
-        try:
-            done = subprocess.run(command, cwd=folder.parent, capture_output=True, errors="replace")
-        finally:
-            remove(unpacked)
-        if done.returncode:
-            said = done.stderr.strip().rpartition("\n")[2] or f"the installer ended with {done.returncode}"
-            fix = "Check that BUILDKIT_HOME is on a Linux file system with room to spare (`buildkit doctor`)."
-            raise MachineError(f"Cannot install the {name} packages: {said}", fix, "disk")
-        for package, file in archives.items():
-            if package.channel == PYPI:
-                hip.finish_prefix(scratch, file)
-        _compile_bytecode(scratch, name)
-        _correct(scratch)
-
-
-def _install_wheels(environment: Environment, wheels: Mapping[Package, Path], folder: Path) -> None:
-    from buildkit.toolchain.python_packages import install_packages
-
-    with replacing(folder) as scratch:
-        install_packages(environment, list(wheels.values()), scratch)
-        normalise_modes(scratch)
+    unpacked = prefix.with_suffix(".unpacking")
+    command = [sys.executable, "-m", "buildkit.toolchain.conda_install"]
+    command += map(str, [prefix, f"{paths.PREFIXES}/{name}", unpacked, *archives])
+    try:
+        done = subprocess.run(command, cwd=prefix.parent, capture_output=True, errors="replace")
+    finally:
+        remove(unpacked)
+    if done.returncode:
+        said = done.stderr.strip().rpartition("\n")[2] or f"the installer ended with {done.returncode}"
+        fix = "Check that BUILDKIT_HOME is on a Linux file system with room to spare (`buildkit doctor`)."
+        raise MachineError(f"Cannot install the {name} packages: {said}", fix, "disk")
 
 
 def _allow_open_files() -> None:
@@ -174,7 +169,6 @@ def _correct(prefix: Path) -> None:
         for link, target in (("include", "include"), ("lib64", "lib")):
             remove(prefix / link)
             (prefix / link).symlink_to(f"targets/x86_64-linux/{target}")
-    normalise_modes(prefix)
 
 
 def normalise_modes(top: Path) -> None:
