@@ -9,14 +9,16 @@ from functools import partial
 from typing import Any
 
 import docker
+from pydantic import TypeAdapter
 
-from buildkit.context.home import WHOLE
 from buildkit.engine.docker.api import HOME_LABEL, daemon_errors
 from buildkit.engine.docker.client import DockerClient
 from buildkit.engine.docker.engine import volume_name, volumes_at
 from buildkit.engine.docker.image import image_claim
 from buildkit.engine.scripts import command_of
 from buildkit.maintenance.usage import UsageItem
+
+_TIME = TypeAdapter(datetime)  # Python 3.10's own parser reads neither `Z` nor nanoseconds
 
 
 @dataclass
@@ -53,7 +55,7 @@ class DockerUsage:
             }
             size = sum(size for layer, size in layers.items() if layer not in counted)
             counted.update(layers)
-            yield UsageItem("images", tag, size, used, partial(self._remove_image, tag), WHOLE)
+            yield UsageItem("images", tag, size, used, partial(self._remove_image, tag))
 
     def _volumes(self, image: str | None) -> Iterator[UsageItem]:
         volumes = self.api.volumes(filters=self._mine)["Volumes"] or []
@@ -61,7 +63,7 @@ class DockerUsage:
         for volume, (size, entries) in zip(volumes, self._measure(image, names), strict=True):
             name = volume["Name"]
             claim = f"docker-{name.removeprefix(volume_name(self.home.id, ''))}"
-            used = self.home.last_use(claim) or _seconds(volume["CreatedAt"])
+            used = self.home.last_use(claim) or _TIME.validate_python(volume["CreatedAt"]).timestamp()
             remove = partial(self._remove_volume, name)
             if claim.startswith("docker-cache-"):
                 trim = partial(self._trim, image, name) if image else None
@@ -97,9 +99,3 @@ class DockerUsage:
     def _remove_image(self, tag: str) -> None:
         with daemon_errors(f"remove the image {tag}"), suppress(docker.errors.NotFound):
             self.api.remove_image(tag)
-
-
-def _seconds(moment: str) -> float:
-    """Returns Docker's time in seconds since 1970. Python 3.10 reads neither `Z` nor nanoseconds."""
-    zone = "+00:00" if moment.endswith("Z") else moment[-6:]
-    return datetime.fromisoformat(moment[:19] + zone).timestamp()

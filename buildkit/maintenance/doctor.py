@@ -5,12 +5,11 @@ import platform
 import shutil
 import subprocess
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import replace
 
 from buildkit.check.problem import Problem
 from buildkit.context.home import Home
-from buildkit.engine.capacity import Capacity, local_capacity
+from buildkit.engine.capacity import local_capacity
 from buildkit.engine.docker.api import connect, daemon_errors
 from buildkit.engine.docker.daemon import Daemon
 from buildkit.engine.sandbox import namespace_fix
@@ -27,23 +26,14 @@ _TRIALS = (
 )
 
 
-@dataclass(frozen=True)
-class _DockerFinding:
-    found: Problem
-    capacity: Capacity | None = None
-    folder: Path | None = None
-    """Where it keeps images and volumes, if that is on this machine."""
-
-
-def examine(
-    profile: Profile | None, home: Home, host: Host | None = None, engine: str | None = None
-) -> list[Problem]:
-    host, needs, daemon = host or Host(), machine.needs_of(profile), _docker()
-    if engine not in (None, "docker"):
-        daemon = _DockerFinding(daemon.found)
-    capacity = daemon.capacity or local_capacity()
-    found = [*machine.system(host), *_engines(profile, daemon.found, engine), _git(), *_home(home)]
-    found += [machine.memory(needs, capacity, host, profile), *machine.disk(needs, home, host, daemon.folder)]
+def examine(profile: Profile | None, home: Home, engine: str | None) -> list[Problem]:
+    host, needs = Host(), machine.needs_of(profile)
+    docker, daemon = _docker()
+    capacity, folder = local_capacity(), None
+    if daemon and engine in (None, "docker"):
+        capacity, folder = daemon.capacity, daemon.folder
+    found = [*machine.system(host), *_engines(profile, docker, engine), _git(), *_home(home)]
+    found += [machine.memory(needs, capacity, host, profile), *machine.disk(needs, home, host, folder)]
     return [*found, *_gpus(profile, host), *machine.duration(needs, capacity, profile)]
 
 
@@ -60,19 +50,20 @@ def _engines(profile: Profile | None, docker: Problem, chosen: str | None) -> li
     return [replace(engine, severity="error") for engine in engines]
 
 
-def _docker() -> _DockerFinding:
+def _docker() -> tuple[Problem, Daemon | None]:
+    """Returns Docker's state, and its daemon if that can build."""
     try:
         with connect() as api, daemon_errors("describe itself"):
             daemon = Daemon.of(api)
     except MachineError as error:
-        return _DockerFinding(finding("docker", "warning", error.message, error.fix))
+        return finding("docker", "warning", error.message, error.fix), None
     if daemon.info.get("OSType") == "windows":
         fix = "Switch Docker Desktop to Linux containers."
-        return _DockerFinding(finding("docker", "warning", "Docker is set to run Windows containers.", fix))
+        return finding("docker", "warning", "Docker is set to run Windows containers.", fix), None
     said = f"Version {daemon.info.get('ServerVersion')} answers, with {daemon.capacity.cpus} CPUs."
     if daemon.is_snap:
         said += " It is the snap, so its containers run without `no-new-privileges` and `init`."
-    return _DockerFinding(finding("docker", "ok", said), daemon.capacity, daemon.folder)
+    return finding("docker", "ok", said), daemon
 
 
 def _sandbox() -> Problem:
