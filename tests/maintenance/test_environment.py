@@ -21,8 +21,8 @@ HEALTHY = {
 
 
 @pytest.fixture
-def doctor(buildkit, tmp_path):
-    def examine(packages, gpu="RTX 5090", code="def devices(): return []", **variables):
+def doctor(cli, tmp_path):
+    def examine(packages, gpu="RTX 5090", code="def devices(): return []"):
         venv.create(folder := tmp_path / "my env", symlinks=True)
         site = folder / f"lib/python3.{sys.version_info[1]}/site-packages"
         for name, version in packages.items():
@@ -31,7 +31,7 @@ def doctor(buildkit, tmp_path):
             write_files(site, {f"{name.replace('-', '_')}-{version}.dist-info/METADATA": metadata})
         write_files(site, {"jax.py": code})
         before = sorted(folder.rglob("*"))
-        ran = buildkit("doctor", "--env", folder, "--gpu", gpu, "--json", env=variables)
+        ran = cli("doctor", "--env", folder, "--gpu", gpu, "--json")
         assert sorted(folder.rglob("*")) == before
         return ran.code, " ".join(problem["message"] for problem in ran.json["problems"]), ran.json["install"]
 
@@ -75,8 +75,9 @@ def test_amds_own_tensorflow_is_mentioned(doctor):
     )
 
 
-def test_a_variable_that_hides_the_card_is_named(doctor):
-    _, messages, command = doctor(HEALTHY, CUDA_VISIBLE_DEVICES="")
+def test_a_variable_that_hides_the_card_is_named(doctor, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    _, messages, command = doctor(HEALTHY)
     assert "CUDA_VISIBLE_DEVICES is '', which hides every GPU" in messages
     assert command.startswith("unset CUDA_VISIBLE_DEVICES")
 

@@ -37,7 +37,7 @@ def age(path, days):
 
 
 @pytest.fixture
-def buildkit(tmp_path):
+def home(tmp_path):
     home = tmp_path / "home"
     for name, days in (dict.fromkeys(USERS, 100) | OWN).items():
         (home / name).parent.mkdir(parents=True, exist_ok=True)
@@ -49,22 +49,22 @@ def buildkit(tmp_path):
             pass
         age(home / "in-use" / claim, days)
     next(home.glob("volumes/work-*/bazel/read-only")).chmod(0o555)
-    return Buildkit(tmp_path, home)
+    return home
 
 
-def ages_left(buildkit):
-    assert all((buildkit.home / name).exists() for name in USERS)
-    return [days for name, days in OWN.items() if (buildkit.home / name).exists()]
+def ages_left(home):
+    assert all((home / name).exists() for name in USERS)
+    return [days for name, days in OWN.items() if (home / name).exists()]
 
 
-def test_without_a_limit_it_only_shows_what_takes_the_space(buildkit):
-    report = buildkit("gc", "--json").succeeded().json
+def test_without_a_limit_it_only_shows_what_takes_the_space(cli, home):
+    report = cli("gc", "--json").succeeded().json
     sizes = {item["name"]: (item["kind"], item["bytes"] // MIB) for item in report["items"]}
     assert (sizes[CACHE], sizes["archives"]) == (("bazel-caches", 3), ("archives", 1))
     assert (report["bytes"] // MIB, report["freed"]) == (len(OWN) + len(USERS), 0)
-    shown = buildkit("gc", "--verbose").succeeded().out
+    shown = cli("gc", "--verbose").succeeded().out
     assert "bazel-caches" in shown and "90 days ago" in shown and "Nothing was removed" in shown
-    assert len(ages_left(buildkit)) == len(OWN)
+    assert len(ages_left(home)) == len(OWN)
 
 
 @pytest.mark.parametrize(
@@ -77,16 +77,16 @@ def test_without_a_limit_it_only_shows_what_takes_the_space(buildkit):
         (["--all"], []),
     ],
 )
-def test_what_has_gone_unused_for_longest_goes_first_as_the_dry_run_said(buildkit, limits, left):
-    planned = buildkit("gc", *limits, "--dry-run", "--json").succeeded().json
-    assert len(ages_left(buildkit)) == len(OWN)
-    done = buildkit("gc", *limits, "--json").succeeded().json
-    assert ages_left(buildkit) == left
+def test_what_has_gone_unused_for_longest_goes_first_as_the_dry_run_said(cli, home, limits, left):
+    planned = cli("gc", *limits, "--dry-run", "--json").succeeded().json
+    assert len(ages_left(home)) == len(OWN)
+    done = cli("gc", *limits, "--json").succeeded().json
+    assert ages_left(home) == left
     assert planned["freed"] == done["freed"]
     assert done["freed"] // MIB == len(OWN) - len(left)
 
 
-def test_no_link_is_followed(buildkit, tmp_path):
+def test_no_link_is_followed(cli, home, tmp_path):
     elsewhere = tmp_path / "elsewhere"
     precious = elsewhere / ("1" * 20) / "file"
     precious.parent.mkdir(parents=True)
@@ -95,33 +95,33 @@ def test_no_link_is_followed(buildkit, tmp_path):
     age(precious.parent, 100)
     links = ("roots", f"builds/{'2' * 64}", f"{CACHE}/actions/cas/link", f"volumes/cache-{'3' * 20}/actions")
     for link in links:
-        (buildkit.home / link).parent.mkdir(exist_ok=True)
-        (buildkit.home / link).symlink_to(elsewhere)
+        (home / link).parent.mkdir(exist_ok=True)
+        (home / link).symlink_to(elsewhere)
 
     for limit in (["--older-than", "1d"], ["--all"]):
-        ran = buildkit("gc", *limit, "--json").succeeded()
+        ran = cli("gc", *limit, "--json").succeeded()
         assert ran.json["bytes"] // MIB <= len(OWN) + len(USERS)
         assert precious.exists()
     assert "neither counted nor pruned: roots" in ran.err
 
 
-def test_what_a_killed_build_left_goes_with_any_limit(buildkit):
-    old, new = (buildkit.home / f"prefixes/.{digit * 32}.partial" for digit in "12")
+def test_what_a_killed_build_left_goes_with_any_limit(cli, home):
+    old, new = (home / f"prefixes/.{digit * 32}.partial" for digit in "12")
     old.mkdir()
     new.mkdir()
     age(old, 1)
-    buildkit("gc", "--older-than", "365d").succeeded()
-    assert (old.exists(), new.exists(), len(ages_left(buildkit))) == (False, True, len(OWN))
+    cli("gc", "--older-than", "365d").succeeded()
+    assert (old.exists(), new.exists(), len(ages_left(home))) == (False, True, len(OWN))
 
 
 @pytest.mark.parametrize(
     "limit", ["--max-size=50", "--max-size=-1G", "--max-size=lots", "--older-than=30", "--older-than=6m"]
 )
-def test_a_limit_that_could_be_misread_is_refused(buildkit, limit):
-    ran = buildkit("gc", limit, "--json")
+def test_a_limit_that_could_be_misread_is_refused(cli, home, limit):
+    ran = cli("gc", limit, "--json")
     assert (ran.code, ran.json["status"]) == (2, "failed")
     assert "with its unit" in ran.err
-    assert len(ages_left(buildkit)) == len(OWN)
+    assert len(ages_left(home)) == len(OWN)
 
 
 def test_a_home_that_does_not_exist_is_not_made(tmp_path):
