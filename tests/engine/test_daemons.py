@@ -59,6 +59,24 @@ def test_gc_measures_volumes_on_a_daemon_that_speaks_only_the_newest_api(daemon)
     assert [item.size for item in DockerUsage(daemon("1.53", oldest="1.53", **answers)).items()] == [7]
 
 
+def test_a_stream_gives_each_byte_once_and_ends_only_after_attempts_that_gain_nothing(tmp_path):
+    client = DockerClient(Context(Home(tmp_path), Settings(retry_wait=0.001), attempts=3), None)
+
+    def read_with(*attempts):
+        def read():
+            *chunks, last = next(remaining).split()
+            yield from chunks
+            if last == b"cut":
+                raise ConnectionError
+
+        remaining = iter(attempts)
+        return b"".join(client.stream("read", read))
+
+    assert read_with(b"ab cut", b"a cut", b"a bc cut", b"abcd cut", b"ab cd e f end") == b"abcdef"
+    with pytest.raises(MachineError, match="connection was lost"):
+        read_with(b"ab cut", b"ab cut", b"a cut")
+
+
 def test_a_server_on_localhost_is_named_as_a_container_must():
     settings = Settings(
         proxy="me:pw@localhost:3128", no_proxy="127.0.0.1", mirrors={"https://a/": "http://127.0.0.1:81/"}
