@@ -17,7 +17,7 @@ from buildkit.engine.docker.api import IMAGE_LABEL, connect, daemon_errors
 from buildkit.engine.docker.image import ImageMaker, build_image
 from buildkit.errors import InputError, MachineError
 from buildkit.jobs import delivery, layout, runtime
-from buildkit.jobs.matrix import Group, JobBuild, cannot_share, check_reference, group_by_image
+from buildkit.jobs.matrix import JobBuild, cannot_share, check_reference, group_by_image
 from buildkit.jobs.profile import check_remotes, write_profile
 from buildkit.jobs.quoting import render
 from buildkit.nightly.revisions import Follower, held_at
@@ -56,18 +56,18 @@ def make_images(
     """Builds and delivers the images for `cells`. Refuses all that it can before it builds any."""
     several_pythons = len({cell.python for cell in cells}) > 1
     groups = group_by_image(cells, tag or "buildkit-job:{profile}" + "-{python}" * several_pythons)
-    files = {group.name: Path(group.cells[0].fill(str(export))) for group in groups if export}
+    files = {name: Path(group[0].fill(str(export))) for name, group in groups.items() if export}
     if len(set(files.values())) < len(files):
         fix = "Give --export the placeholders that tell the images apart, as in 'job-{profile}-{python}.tar'."
         raise InputError(f"{len(groups)} images cannot all be written to {export}.", fix)
-    for group in groups:
-        check_reference(group.name)
-        delivery.check(group.name, push, files.get(group.name))
+    for name in groups:
+        check_reference(name)
+        delivery.check(name, push, files.get(name))
     if push and context.offline:
         raise InputError("--push needs the network, which --offline forbids.", "Remove one of them.")
     with context.home.in_use():
         follower = Follower() if follow else None
-        planned = {group.name: plan_image(context, group, follower) for group in groups}
+        planned = {name: plan_image(context, name, group, follower) for name, group in groups.items()}
         api, made = _connect(), []
         for name, recipes in planned.items():
             built = _build_job_image(context, api, name, recipes, [*files.values()])
@@ -89,15 +89,15 @@ def _connect() -> docker.APIClient:
         raise MachineError(error.message, fix) from None
 
 
-def plan_image(context: Context, group: Group, follower: Follower | None) -> list[Recipe]:
+def plan_image(context: Context, name: str, cells: list[JobBuild], follower: Follower | None) -> list[Recipe]:
     """Returns a recipe for each profile. With a follower, it has the toolchain of the tracked branches."""
-    for warning in dict.fromkeys(chain(*(check_remotes(cell.loaded.profile) for cell in group.cells))):
+    for warning in dict.fromkeys(chain(*(check_remotes(cell.loaded.profile) for cell in cells))):
         context.reporter.warn(warning)
-    recipes = [_recipe(context, cell.loaded, follower) for cell in group.cells]
+    recipes = [_recipe(context, cell.loaded, follower) for cell in cells]
     by_name: dict[str, Recipe] = {}
-    for cell, recipe in zip(group.cells, recipes, strict=True):
+    for cell, recipe in zip(cells, recipes, strict=True):
         if Image.of(recipe).id != Image.of(recipes[0]).id:
-            raise cannot_share(group.cells[0], cell, group.name)
+            raise cannot_share(cells[0], cell, name)
         by_name.setdefault(recipe.name, recipe)
     return list(by_name.values())
 

@@ -1,7 +1,7 @@
 """Splits profiles, Pythons and GPUs among images, each of which holds one toolchain."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from buildkit.errors import InputError
@@ -15,7 +15,6 @@ _REFERENCE = re.compile(
     rf"(?:{_HOST}/)?{_PART}(?:/{_PART})*(?::\w[\w.-]{{0,127}})?(?P<digest>@sha256:[0-9a-f]{{64}})?", re.ASCII
 )
 _LONGEST_REFERENCE = 460
-_MOST_BUILDS = 200
 
 
 @dataclass(frozen=True)
@@ -42,34 +41,10 @@ class JobBuild:
         return name
 
 
-@dataclass(frozen=True)
-class Group:
-    """The builds that share an image. They are always a whole matrix themselves."""
-
-    name: str
-    cells: tuple[JobBuild, ...]
-
-    @property
-    def profiles(self) -> list[str]:
-        return _distinct(cell.loaded.name for cell in self.cells)
-
-    @property
-    def pythons(self) -> list[str]:
-        return _distinct(cell.python for cell in self.cells)
-
-    @property
-    def gpus(self) -> list[str]:
-        return _distinct(cell.gpu for cell in self.cells)
-
-
 def load_cells(
     profiles: Sequence[str], settings: Sequence[str], pythons: Sequence[str], gpus: Sequence[str]
 ) -> list[JobBuild]:
     """Returns the builds that `nightly` makes of these arguments."""
-    if len(profiles) * max(1, len(pythons)) * max(1, len(gpus)) > _MOST_BUILDS:
-        raise InputError(
-            f"That is more than {_MOST_BUILDS} builds a night.", "Split them among several jobs."
-        )
     cells = []
     for cell in expand(profiles, settings, pythons, gpus):
         if isinstance(cell.loaded, InputError):
@@ -78,15 +53,17 @@ def load_cells(
     return cells
 
 
-def group_by_image(cells: Sequence[JobBuild], name: str) -> list[Group]:
-    """Groups by `name`, filling {profile}, {python} and {gpu}. Offline, so ignores Bazel's version."""
-    names = _distinct(cell.fill(name) for cell in cells)
-    groups = [Group(own, tuple(cell for cell in cells if cell.fill(name) == own)) for own in names]
-    for group in groups:
-        first = group.cells[0]
-        for cell in group.cells:
-            if _toolchain(cell) != _toolchain(first):
-                raise cannot_share(first, cell, name)
+def group_by_image(cells: Sequence[JobBuild], name: str) -> dict[str, list[JobBuild]]:
+    """Returns the builds of each image, by `name` with {profile}, {python} and {gpu} filled in.
+
+    Each group is a whole matrix itself. This works offline, so it ignores Bazel's version.
+    """
+    groups: dict[str, list[JobBuild]] = {}
+    for cell in cells:
+        group = groups.setdefault(cell.fill(name), [])
+        group.append(cell)
+        if _toolchain(cell) != _toolchain(group[0]):
+            raise cannot_share(group[0], cell, name)
     return groups
 
 
@@ -120,7 +97,3 @@ def _toolchain(cell: JobBuild) -> object:
     profile = cell.loaded.profile
     # ROCm's architectures are written into the image.
     return prefix_specs(profile), profile.toolchain.base_image, profile.toolchain.setup, profile.rocm
-
-
-def _distinct(values: Iterable[str | None]) -> list[str]:
-    return [value for value in dict.fromkeys(values) if value is not None]

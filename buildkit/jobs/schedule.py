@@ -5,7 +5,7 @@ import os
 import re
 import sys
 import zoneinfo
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
@@ -15,7 +15,7 @@ from buildkit.errors import InputError
 from buildkit.hardware import find_gpu
 from buildkit.jobs import hosted, layout
 from buildkit.jobs.cron import Cron
-from buildkit.jobs.matrix import Group, JobBuild, check_reference, group_by_image
+from buildkit.jobs.matrix import JobBuild, check_reference, group_by_image
 from buildkit.jobs.profile import check_remotes, local_files
 from buildkit.jobs.quoting import bash_word, render
 from buildkit.output.folder import OutputFolder
@@ -33,6 +33,7 @@ _NAME = re.compile(r"[a-z]([a-z0-9-]*[a-z0-9])?")
 _OBJECT_NAME = re.compile(r"[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*")
 _RUNNER_LABEL = re.compile(r"\w[\w. -]*", re.ASCII)
 _GITHUB_SHORTEST_GAP = 5
+_OF_THIS_SHELL = ("BUILDKIT_HOME", "BUILDKIT_ENGINE", "BUILDKIT_CONFIG")
 _CPUS = {"tensorflow": 8, "jax": 8, "bazel": 2, "pyproject": 2}
 _WHEELS_GIB = {"tensorflow": 10, "jax": 10, "bazel": 1, "pyproject": 1}
 
@@ -93,7 +94,9 @@ def render_schedule(kind: str, schedule: Schedule) -> Rendered:
         if value and kind != owner:
             raise InputError(f"{option} is for --for {owner}, not {kind}.", "Remove it.")
     renderer = {"kubernetes": _kubernetes, "github": _github, "systemd": _systemd}[kind]
-    return renderer(schedule, _name(schedule))
+    warnings = [it for cell in schedule.cells if schedule.image for it in check_remotes(cell.loaded.profile)]
+    rendered = renderer(schedule, _name(schedule))
+    return Rendered(rendered.files, list(dict.fromkeys([*warnings, *rendered.warnings])))
 
 
 def write_schedule(files: Mapping[str, str], out: Path) -> list[Path]:
@@ -103,8 +106,7 @@ def write_schedule(files: Mapping[str, str], out: Path) -> list[Path]:
 
 
 def _kubernetes(schedule: Schedule, name: str) -> Rendered:
-    groups, warnings = _groups(schedule, name)
-    jobs = [_job(schedule, group, label) for label, group in groups.items()]
+    jobs, warnings = [_job(schedule, *group) for group in _groups(schedule, name).items()], []
     if schedule.pull_secret:
         _check_object_name("--pull-secret", schedule.pull_secret)
     if variables := sorted({variable for job in jobs for variable in job.secrets}):
@@ -129,11 +131,10 @@ def _github(schedule: Schedule, name: str) -> Rendered:
         raise InputError(
             "--install is for GitHub's own runners.", "Add --runs-on ubuntu-latest, or use --image."
         )
-    groups, warnings = _groups(schedule, name)
-    jobs = [_job(schedule, group, label) for label, group in groups.items()]
+    jobs = [_job(schedule, *group) for group in _groups(schedule, name).items()]
     wheels = _volume(schedule, name)
     text = render("workflow.yaml.j2", schedule=schedule, name=name, jobs=jobs, wheels=wheels, labels=labels)
-    return Rendered({f"{name}.yml": text}, warnings)
+    return Rendered({f"{name}.yml": text})
 
 
 def _hosted(schedule: Schedule, name: str, runner: str) -> Rendered:
@@ -148,9 +149,7 @@ def _hosted(schedule: Schedule, name: str, runner: str) -> Rendered:
             f"GitHub deletes a cache after {hosted.CACHE_DAYS} idle days, and with it the job's history."
         )
         raise InputError(message, "Give --cron a time that comes at least once a week.")
-    groups, warnings = (
-        _groups(schedule, name) if schedule.image else ({name: Group(name, tuple(schedule.cells))}, [])
-    )
+    groups, warnings = _groups(schedule, name) if schedule.image else {name: schedule.cells}, []
     for cell in schedule.cells if not schedule.image else ():
         if cell.loaded.profile.toolchain.setup:
             raise InputError(
@@ -162,10 +161,10 @@ def _hosted(schedule: Schedule, name: str, runner: str) -> Rendered:
     minutes, chains = min(schedule.hours, hosted.JOB_HOURS) * 60, []
     options = hosted.slice_options(minutes, len(groups), bool(schedule.image))
     own = [*["--engine=in-place"] * bool(schedule.image), "--keep=2"]
-    for label, group in groups.items():
-        builds = [cell.loaded for cell in group.cells]
-        profiles = group.profiles if schedule.image else _in_the_checkout(schedule)
-        words = _arguments(schedule, group, own, profiles)[1:]
+    for label, cells in groups.items():
+        builds = [cell.loaded for cell in cells]
+        profiles = _profiles(cells) if schedule.image else _in_the_checkout(schedule)
+        words = _arguments(schedule, cells, own, profiles)[1:]
         chain = hosted.Chain(
             name=label,
             command=" ".join(["nightly", options, *map(bash_word, words)]),
@@ -173,25 +172,24 @@ def _hosted(schedule: Schedule, name: str, runner: str) -> Rendered:
             cache_key=label,
             runner=runner,
             minutes=minutes,
-            image=schedule.image and group.name,
+            image=schedule.image and cells[0].fill(schedule.image),
             requirement=schedule.install,
-            secrets=_secret_variables(group),
+            secrets=_secret_variables(cells),
         )
         chains.append(chain)
         warnings += hosted.size_warnings(builds)
     text = render("hosted.yaml.j2", schedule=schedule, name=name, chains=chains)
-    return Rendered({f"{name}.yml": text}, list(dict.fromkeys(warnings)))
+    return Rendered({f"{name}.yml": text}, warnings)
 
 
 def _in_the_checkout(schedule: Schedule) -> list[str]:
     """Returns the profiles as a runner finds them, where this folder is the top of the repository."""
     named = (path for cell in schedule.cells for path in local_files(cell.loaded.profile))
-    files = list(dict.fromkeys(cell.loaded.files[0] for cell in schedule.cells))
-    for path in (*files, *map(Path, named)):
+    for path in (*(cell.loaded.files[0] for cell in schedule.cells), *map(Path, named)):
         if not path.is_relative_to(Path.cwd()) and not path.is_relative_to(shipped("profiles").parent):
             fix = "Run this at the top of the repository that holds it, or use --image."
             raise InputError(f"{path} is outside this folder, so a runner would not have it.", fix)
-    return [file.stem if is_shipped(file) else file.relative_to(Path.cwd()).as_posix() for file in files]
+    return _profiles(schedule.cells, lambda file: file.relative_to(Path.cwd()).as_posix())
 
 
 def _systemd(schedule: Schedule, name: str) -> Rendered:
@@ -201,32 +199,22 @@ def _systemd(schedule: Schedule, name: str) -> Rendered:
     if re.search("[\"'\\\\$\0-\x1f\x7f]", sys.executable):
         fix = "Install buildkit under a path with no quote, backslash or dollar sign."
         raise InputError(f"systemd cannot run {sys.executable!r}.", fix)
-    files = (cell.loaded.files[0] for cell in schedule.cells)
-    profiles = [file.stem if is_shipped(file) else str(file) for file in dict.fromkeys(files)]
-    wheels = Path(schedule.wheels or "nightly").expanduser().absolute()
-    arguments = _arguments(schedule, Group(name, tuple(schedule.cells)), [f"--out={wheels}"], profiles)
-    values = {"command": [sys.executable, "-m", "buildkit", *arguments], "folder": str(Path.cwd())}
     # A timer has none of this shell's variables, and would use another home, engine and config.
-    own = [
-        f"{name}={os.environ[name]}"
-        for name in ("BUILDKIT_HOME", "BUILDKIT_ENGINE", "BUILDKIT_CONFIG")
-        if os.environ.get(name)
-    ]
-    values["command"] = [*(["/usr/bin/env", *own] if own else ()), *values["command"]]
-    units = {
-        unit: render(f"nightly.{unit}.j2", schedule=schedule, name=name, **values)
-        for unit in ("service", "timer")
-    }
-    return Rendered({f"{name}.{unit}": text for unit, text in units.items()})
+    own = [f"{variable}={value}" for variable in _OF_THIS_SHELL if (value := os.environ.get(variable))]
+    wheels = Path(schedule.wheels or "nightly").expanduser().absolute()
+    command = [*(["/usr/bin/env", *own] if own else ()), sys.executable, "-m", "buildkit"]
+    command += _arguments(schedule, schedule.cells, [f"--out={wheels}"], _profiles(schedule.cells, str))
+    values = {"schedule": schedule, "name": name, "command": command, "folder": str(Path.cwd())}
+    units = {f"{name}.{unit}": render(f"nightly.{unit}.j2", **values) for unit in ("service", "timer")}
+    return Rendered(units)
 
 
-def _groups(schedule: Schedule, name: str) -> tuple[dict[str, Group], list[str]]:
-    """Returns the builds of each image by the name of their job, and warnings."""
+def _groups(schedule: Schedule, name: str) -> dict[str, Sequence[JobBuild]]:
+    """Returns the builds of each image, by the name of their job."""
     if not schedule.image:
         raise InputError(
             "This job needs --image.", "Make one with `buildkit image PROFILE --tag NAME --push`."
         )
-    warnings = [warning for cell in schedule.cells for warning in check_remotes(cell.loaded.profile)]
     for cell in schedule.cells if schedule.settings else ():
         as_written = load_profile(str(cell.loaded.files[0])).profile
         if added := local_files(cell.loaded.profile) - local_files(as_written):
@@ -235,16 +223,15 @@ def _groups(schedule: Schedule, name: str) -> tuple[dict[str, Group], list[str]]
                 "Give that --set to `buildkit image` alone. The image keeps it.",
             )
     groups = group_by_image(schedule.cells, schedule.image)
-    for group in groups:
-        check_reference(group.name, digest_allowed=True)
+    for image in groups:
+        check_reference(image, digest_allowed=True)
     pattern = "-".join([name, *(mark for mark in schedule.cells[0].marks if mark in schedule.image)])
-    named = {_label(group.cells[0].fill(pattern) if len(groups) > 1 else name): group for group in groups}
-    return named, list(dict.fromkeys(warnings))
+    return {_label(cells[0].fill(pattern) if len(groups) > 1 else name): cells for cells in groups.values()}
 
 
-def _job(schedule: Schedule, group: Group, name: str) -> Job:
-    """Returns the group's job, whose builds run one after another and each keep their own workspace."""
-    profiles = [cell.loaded.profile for cell in group.cells]
+def _job(schedule: Schedule, name: str, cells: Sequence[JobBuild]) -> Job:
+    """Returns one image's job, whose builds run one after another and each keep their own workspace."""
+    profiles = [cell.loaded.profile for cell in cells]
     memory = max(
         bytes_in(each.resources.memory) if each.resources.memory else needs_of(each).memory * GIB
         for each in profiles
@@ -252,34 +239,42 @@ def _job(schedule: Schedule, group: Group, name: str) -> Job:
     cpus = max(each.resources.cpus or each.resources.jobs or _CPUS[each.framework] for each in profiles)
     return Job(
         name=name,
-        image=group.name,
-        arguments=_arguments(schedule, group, [f"--out={layout.OUT}", "--engine=in-place"], group.profiles),
+        image=cells[0].fill(schedule.image or ""),
+        arguments=_arguments(schedule, cells, [f"--out={layout.OUT}", "--engine=in-place"], _profiles(cells)),
         millicpus=math.ceil(cpus * 1000),
         limits_cpus=all(each.resources.cpus for each in profiles),
         memory_mib=math.ceil(memory / MIB),
         disk_gib=sum(needs_of(each).disk for each in profiles),
-        secrets=_secret_variables(group),
+        secrets=_secret_variables(cells),
     )
 
 
-def _secret_variables(group: Group) -> list[str]:
-    secrets = (secret for cell in group.cells for secret in cell.loaded.profile.secrets.values())
+def _profiles(cells: Sequence[JobBuild], path_of: Callable[[Path], str] | None = None) -> list[str]:
+    """Returns each profile once: by its name, or with `path_of` by its file unless it is shipped."""
+    files = dict.fromkeys(cell.loaded.files[0] for cell in cells)
+    return [path_of(file) if path_of and not is_shipped(file) else file.stem for file in files]
+
+
+def _secret_variables(cells: Sequence[JobBuild]) -> list[str]:
+    secrets = (secret for cell in cells for secret in cell.loaded.profile.secrets.values())
     return sorted({secret.env for secret in secrets if secret.env})
 
 
-def _arguments(schedule: Schedule, group: Group, own: Sequence[str], profiles: Sequence[str]) -> list[str]:
+def _arguments(schedule: Schedule, cells: Sequence[JobBuild], own: list[str], names: list[str]) -> list[str]:
+    pythons = dict.fromkeys(cell.python for cell in cells if cell.python)
+    typed = dict.fromkeys(cell.gpu for cell in cells if cell.gpu)
     # `auto` means this machine's card, and the job's machine may have none.
-    gpus = [find_gpu(gpu).arch if gpu.strip().lower() == "auto" else gpu for gpu in group.gpus]
-    words = ["nightly", *own, *(f"--python={python}" for python in group.pythons)]
-    level = f"cpu={group.cells[0].loaded.profile.cpu}"  # the same goes for `native`
+    gpus = [find_gpu(gpu).arch if gpu.strip().lower() == "auto" else gpu for gpu in typed]
+    words = ["nightly", *own, *(f"--python={python}" for python in pythons)]
+    level = f"cpu={cells[0].loaded.profile.cpu}"  # the same goes for `native`
     settings = [level if it.lower() == "cpu=native" else it for it in schedule.settings]
     words += [*(f"--gpu={gpu}" for gpu in gpus), *(f"--set={setting}" for setting in settings)]
-    return [*words, *schedule.options, "--", *profiles]
+    return [*words, *schedule.options, "--", *names]
 
 
 def _name(schedule: Schedule) -> str:
     if schedule.name is None:
-        return _label("-".join(["nightly", *Group("", tuple(schedule.cells)).profiles]))
+        return _label("-".join(["nightly", *_profiles(schedule.cells)]))
     if len(schedule.name) > _LONGEST_NAME or not _NAME.fullmatch(schedule.name):
         raise InputError(
             f"--name {schedule.name!r:.80} cannot name a job.",

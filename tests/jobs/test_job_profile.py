@@ -7,7 +7,7 @@ import pytest
 from buildkit.context import Context
 from buildkit.context.home import Home
 from buildkit.jobs.image import plan_image
-from buildkit.jobs.matrix import group_by_image, load_cells
+from buildkit.jobs.matrix import load_cells
 from buildkit.jobs.profile import local_files, write_profile
 from buildkit.nightly.revisions import Follower
 from buildkit.profile.load import load_profile
@@ -87,9 +87,9 @@ def test_the_toolchain_is_the_tracked_branchs_and_the_lock_still_holds_the_ref(c
     git(tmp_path / "remote", "tag", "v1")
     commit(tmp_path / "remote", {".bazelversion": "7.4.1"})
     path = write_own_profile(tmp_path / "p.yaml", source={"git": "remote", "ref": "v1", "track": "main"})
-    (group,) = group_by_image(load_cells([str(path)], (), (), ()), "job")
+    cells = load_cells([str(path)], (), (), ())
 
-    (at_ref,), (newest,) = (plan_image(context, group, follower) for follower in (None, Follower()))
+    (at_ref,), (newest,) = (plan_image(context, "job", cells, follower) for follower in (None, Follower()))
     assert [each.lock.environments["bazel"].specs[0] for each in (at_ref, newest)] == [
         "bazel 6.5.0.*",
         "bazel 7.4.1.*",
