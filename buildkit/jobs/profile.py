@@ -1,7 +1,6 @@
 """A profile as a job's image holds it: one file with no parent, its lock, and the files that it names."""
 
 import re
-import stat
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -92,17 +91,9 @@ def _copy_source(context: Context, source: Path, folder: Path, leave_out: Sequen
     """Copies what a build would take of a folder, so ignored files and git's own stay out of the image."""
     tree = import_folder(context, str(source), leave_out)
     folder.mkdir(parents=True)
-    has_ignore_rules = False
-    for entry in tree.entries(tree.all_files().written, folder.name):
-        path = folder.parent / entry.name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        has_ignore_rules |= path.name == ".gitignore"
-        if stat.S_ISLNK(entry.mode):
-            path.symlink_to(entry.link)
-        elif entry.content:
-            path.write_bytes(entry.content.read(entry.size))
-            path.chmod(stat.S_IMODE(entry.mode))
-    if has_ignore_rules:
+    with tree.store.index_of(tree.id) as index:
+        tree.store.git("checkout-index", "--all", env=index | {"GIT_WORK_TREE": str(folder)}, cwd=folder)
+    if any(folder.rglob(".gitignore")):
         # A tracked file counts though a rule ignores it, so an index lists them all.
         for command in (("init", "--template="), ("add", "--intent-to-add", "--force", ".")):
             run_git(*command, cwd=folder, env=git_environment()).check_returncode()
