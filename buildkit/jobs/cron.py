@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
 from itertools import groupby, pairwise
 
 from buildkit.errors import InputError
@@ -20,7 +20,7 @@ _MACROS = {
 }
 _WEEKDAYS = ("sun", "mon", "tue", "wed", "thu", "fri", "sat")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_MONTH_LENGTHS = (31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)
+_TWO_YEARS = range(date(2028, 1, 1).toordinal(), date(2030, 1, 1).toordinal())  # with a leap day
 _ITEM = re.compile(r"(?:[*?]|(?P<first>\w+)(?:-(?P<last>\w+))?)(?:/(?P<step>\d+))?", re.ASCII)
 
 Values = tuple[int, ...] | None
@@ -107,11 +107,10 @@ class Cron:
     @property
     def longest_gap(self) -> int:
         """The most days between two runs, within two years."""
-        days = [date(2028, 1, 1) + timedelta(number) for number in range(731)]
-        runs = [at for at, day in enumerate(days) if self._runs_on(day)]
-        return max((later - at for at, later in pairwise(runs)), default=len(days))
+        runs = (day for day in _TWO_YEARS if self.runs_on(date.fromordinal(day)))
+        return max((later - day for day, later in pairwise(runs)), default=len(_TWO_YEARS))
 
-    def _runs_on(self, day: date) -> bool:
+    def runs_on(self, day: date) -> bool:
         given = ((day.day, self.days), (day.isoweekday() % 7, self.weekdays))
         fits = [value in values for value, values in given if values]
         return day.month in (self.months or [day.month]) and any(fits or [True])
@@ -143,8 +142,7 @@ def _parse(text: str) -> Cron:
     if len(words) != len(_FIELDS):
         raise ValueError(f"it has {len(words)} field{'s' * (len(words) != 1)}")
     cron = Cron(*(field.read(word) for field, word in zip(_FIELDS, words, strict=True)))
-    longest_month = max(_MONTH_LENGTHS[month - 1] for month in cron.months or (1,))
-    if cron.days and cron.weekdays is None and cron.days[0] > longest_month:
+    if cron.days and not any(cron.runs_on(date.fromordinal(day)) for day in _TWO_YEARS):
         raise ValueError(f"none of its months has a day {cron.days[0]}, so it would never run")
     return cron
 
