@@ -33,17 +33,22 @@ def expand(
 ) -> list[Cell]:
     """Returns the cells to build. A GPU goes to its vendor's profiles; one with none is built as it is."""
     cells: dict[tuple[str, str], Cell] = {}
-    for name in profiles:
-        for cell in _cells_of(name, settings, pythons, gpus):
-            for known in cells.values():
-                _refuse_clash(known, cell)
-            cells.setdefault((cell.target, cell.python), cell)
+    by_target: dict[str, LoadedProfile] = {}
+    for cell in (cell for name in profiles for cell in _cells_of(name, settings, pythons, gpus)):
+        cells.setdefault((cell.target, cell.python), cell)
+        if isinstance(cell.loaded, LoadedProfile):
+            first = by_target.setdefault(cell.target, cell.loaded)
+            if first.files != cell.loaded.files:
+                raise InputError(
+                    f"{first.files[0]} and {cell.loaded.files[0]} would share the index `{cell.target}`.",
+                    "Rename one of them.",
+                )
     errors = [cell.loaded for cell in cells.values() if isinstance(cell.loaded, InputError)]
     if len(errors) == len(cells):
         raise errors[0]
     for gpu in gpus if not errors else ():
         vendor = find_gpu(gpu).vendor
-        if not any(cell.gpu and find_gpu(cell.gpu).vendor == vendor for cell in cells.values()):
+        if all(loaded.profile.vendor != vendor for loaded in by_target.values()):
             raise InputError(
                 f"--gpu {gpu} suits none of these profiles: none has a `{vendor}` section.",
                 "Remove it, or add a profile for that vendor.",
@@ -66,14 +71,3 @@ def _cells_of(
         for python in pythons or [""]:
             loaded = load_profile(name, settings, python, gpu)
             yield replace(cell_of(loaded, gpu), typed=Invocation(loaded.name, name, settings, python, gpu))
-
-
-def _refuse_clash(first: Cell, second: Cell) -> None:
-    one, other = first.loaded, second.loaded
-    if not (isinstance(one, LoadedProfile) and isinstance(other, LoadedProfile)):
-        return
-    if first.target == second.target and one.files != other.files:
-        raise InputError(
-            f"{one.files[0]} and {other.files[0]} would share the index `{first.target}`.",
-            "Rename one of them.",
-        )
