@@ -11,7 +11,7 @@ from buildkit.context import Context
 from buildkit.context.log import keeping_log
 from buildkit.errors import BuildkitError, InputError, TimeLimitReached, as_buildkit_error
 from buildkit.nightly.failure import Failure
-from buildkit.nightly.history import Entry, History, time_of
+from buildkit.nightly.history import Entry, time_of
 from buildkit.nightly.index import WheelIndex
 from buildkit.nightly.matrix import Cell
 from buildkit.nightly.old_work import drop_old_work
@@ -26,12 +26,12 @@ from buildkit.runner.resolve import resolve
 from buildkit.runner.result import Result
 from buildkit.runner.sources import with_recovery
 from buildkit.runner.stages import Build
-from buildkit.source.assemble import assemble, fetch_inputs
 from buildkit.source.merge import merge_on_trial
-from buildkit.source.repair import repairing_sources
 from buildkit.upstream_tests.run import run_tests
 from buildkit.upstream_tests.verdicts import judge
 from buildkit.util.files import PARTIAL_SUFFIX, fingerprint, remove
+
+_BEFORE_THE_SOURCE = ("check", "toolchain", "probe")
 
 
 @dataclass(frozen=True)
@@ -42,86 +42,83 @@ class NightOptions:
     publish_logs: bool = False
 
 
+@dataclass
 class Attempt:
-    def __init__(
-        self,
-        context: Context,
-        cell: Cell,
-        entry: Entry,
-        history: History,
-        follower: Follower,
-        options: NightOptions,
-    ) -> None:
-        self.context = context
-        self.stage = "check"
-        self.cell = cell
-        self.entry = entry
-        self.earlier = history.of(*entry.cell)
-        self.follower = follower
-        self.options = options
-        self.index = WheelIndex(options.out / cell.target)
+    context: Context
+    cell: Cell
+    entry: Entry
+    earlier: list[Entry]
+    """This cell's entries, oldest first."""
+    follower: Follower
+    options: NightOptions
+
+    def __post_init__(self) -> None:
+        self.index = WheelIndex(self.options.out / self.cell.target)
         self.today = datetime.now(timezone.utc).date()
-        self.recipe: Recipe | None = None
-        self._log: Path | None = None
+        self.stage = "check"
+        # Wheels wait here, where no one is served them, until the tests have passed.
+        name = f".{fingerprint(str(self.options.out))[:32]}{PARTIAL_SUFFIX}"
+        self.waiting = self.context.home.staging / name
+        self.build = Build((self.waiting, self.options.out))
 
     def run(self) -> Entry:
         started = time.monotonic()
-        # Wheels wait here, where no one is served them, until the tests have passed.
-        waiting = self.context.home.staging / f".{fingerprint(str(self.options.out))[:32]}{PARTIAL_SUFFIX}"
         try:
-            if isinstance(self.cell.loaded, InputError):
-                raise self.cell.loaded
-            remove(waiting)
-            self.options = replace(self.options, keep=self.index.builds_to_keep(self.options.keep))
-            self.index.refresh(self.options.keep)
-            self._build_and_publish(self.cell.loaded, waiting)
+            if isinstance(loaded := self.cell.loaded, InputError):
+                raise loaded
+            remove(self.waiting)
+            keep = self.index.builds_to_keep(self.options.keep)
+            self.index.refresh(keep)
+            self.context = self.context.with_secrets(read_secrets(loaded.profile.secrets))
+            if built := self._build(loaded):
+                if loaded.profile.test.gate:
+                    self._test(loaded)
+                self._publish(built, keep)
         except (BuildkitError, OSError) as failure:
             self._set(status="failed", failure=Failure.of(as_buildkit_error(failure), self.stage))
         except TimeLimitReached:
-            self._set(log=self._keep_log(self._log, "build"))
+            pass  # the entry stays unfinished
         finally:
             with suppress(OSError):
-                remove(waiting)
+                remove(self.waiting)
         self._set(seconds=max(0.1, round(time.monotonic() - started, 1)))
         return self.entry
 
-    def _build_and_publish(self, loaded: LoadedProfile, waiting: Path) -> None:
-        self.context = self.context.with_secrets(read_secrets(loaded.profile.secrets))
-        build = Build((waiting, self.options.out))
+    def _build(self, loaded: LoadedProfile) -> Published | None:
+        """Builds the newest commits. Returns None if nothing has moved."""
+
+        def build_if_moved(recipe: Recipe) -> Result | None:
+            if last := self._last_with_the_same_inputs():
+                self._carry_over(last)
+                return None
+            self.build.begin(self._with_invocation(context, loaded), log, recipe)
+            return run_stages(self.build, self.waiting)
+
+        started = time.time()
         with keeping_log(self.context, loaded.name) as (context, log):
-            self._log, started = log.path, time.time()
             try:
                 log.stage("check")
-                planned = repairing_sources(context, lambda: self._plan(context, loaded))
-                if last := self._last_with_the_same_inputs():
-                    self._carry_over(last)
-                    return
-                typed = self._with_invocation(context, loaded)
-                with closing(build):
-                    result = with_recovery(
-                        context,
-                        lambda _: self._plan(context, loaded),
-                        lambda recipe: run_stages(build.begin(typed, log, recipe), waiting),
-                        planned,
-                    )
+                with closing(self.build):
+                    result = with_recovery(context, lambda _: self._plan(context, loaded), build_if_moved)
             except (BuildkitError, OSError) as failure:
-                result, self.stage = Result("failed", error=log.failed(failure)), log.current_stage
+                result = Result("failed", error=log.failed(failure))
+            except TimeLimitReached:
+                self._set(log=self._keep_log(log.path, "build"))
+                raise
+            if not result:
+                return None
+            self.stage = log.current_stage
+            if result.published or self.stage not in (*_BEFORE_THE_SOURCE, "source"):
+                self._set(absorbed_patches=tuple(it.name for it in self.build.sources.patches if it.absorbed))
         self._set(log=self._keep_log(log.path, "build"))
-        self._drop_old_work(started, log.path)
+        if self.stage not in _BEFORE_THE_SOURCE:
+            self._drop_old_work(started, log.path, result.published)
         if result.error:
-            self._note_absorbed_patches()
             raise result.error
-        assert result.published and self.recipe
-        manifest = result.published.manifest
-        self._forget_the_build_before(manifest.identity)
-        self._set(
-            actions_run=manifest.work.actions_run,
-            cache_hits=manifest.work.cache_hits,
-            absorbed_patches=tuple(patch.name for patch in manifest.patches if patch.absorbed),
-        )
-        if loaded.profile.test.gate:
-            self._test(self._with_invocation(self.context, loaded), self.recipe)
-        self._publish(result.published)
+        assert result.published
+        work = result.published.manifest.work
+        self._set(actions_run=work.actions_run, cache_hits=work.cache_hits)
+        return result.published
 
     def _plan(self, context: Context, loaded: LoadedProfile) -> Recipe:
         """Returns the recipe for the newest commits, and records those in the entry."""
@@ -139,8 +136,7 @@ class Attempt:
         recipe = resolve(held, context)
         self._set(key=fingerprint(inputs_key(context, recipe, [self.options.out]), self._gate_key(recipe)))
         stamp = Stamp(night=self.entry.night, floors=self.index.floors(before=self.entry.night))
-        self.recipe = recipe.model_copy(update={"stamp": stamp})
-        return self.recipe
+        return recipe.model_copy(update={"stamp": stamp})
 
     def _with_invocation(self, context: Context, loaded: LoadedProfile) -> Context:
         """Returns a context whose fixes suggest commands for tonight's commits."""
@@ -168,27 +164,13 @@ class Attempt:
         kept = ("built", "versions", "absorbed_patches", "failure", "tests", "log", "test_log")
         self._set(status="failed" if last.failure else "unchanged", **{n: getattr(last, n) for n in kept})
 
-    def _forget_the_build_before(self, identity: str) -> None:
-        """Removes the cell's previous build: the home keeps all, but a past night's stamp never recurs."""
-        home, key = self.context.home, [str(self.options.out), *self.entry.cell]
-        if (before := home.recall("nightly-builds", key)) and before != identity:
-            remove(home.builds / before)
-        home.remember("nightly-builds", key, identity)
+    def _drop_old_work(self, started: float, log: Path, built: Published | None) -> None:
+        cell, identity = [str(self.options.out), *self.entry.cell], built.manifest.identity if built else None
+        with suppress(BuildkitError, OSError):  # the night's result matters more
+            drop_old_work(self.context, self.build.recipe, cell, started, log, identity)
 
-    def _drop_old_work(self, started: float, log: Path) -> None:
-        if self.recipe and self.stage not in ("toolchain", "probe"):
-            with suppress(BuildkitError, OSError):  # the night's result matters more
-                drop_old_work(
-                    self.context, self.recipe, [str(self.options.out), *self.entry.cell], started, log
-                )
-
-    def _note_absorbed_patches(self) -> None:
-        if self.recipe and self.stage not in ("check", "toolchain", "probe", "source"):
-            inputs = fetch_inputs(self.context, self.recipe, [self.options.out])
-            patches = assemble(self.context, self.recipe, inputs).patches
-            self._set(absorbed_patches=tuple(patch.name for patch in patches if patch.absorbed))
-
-    def _test(self, context: Context, recipe: Recipe) -> None:
+    def _test(self, loaded: LoadedProfile) -> None:
+        context, recipe = self._with_invocation(self.context, loaded), self.build.recipe
         run = run_tests(context, recipe.name, lambda _: recipe, [self.options.out])
         self.stage = "test"
         self._set(test_log=self._keep_log(run.log, "test"))
@@ -200,23 +182,22 @@ class Attempt:
         if error := report.error(recipe.name):
             raise error
 
-    def _publish(self, built: Published) -> None:
+    def _publish(self, built: Published, keep: int) -> None:
         self.stage = "publish"
         self.context.reporter.stage(self.stage)
         release = self.index.add(self.entry.night, built)
-        self.index.refresh(self.options.keep)
+        self.index.refresh(keep)
         self._set(status="published", versions=release.versions)
 
-    def _keep_log(self, log: Path | None, kind: str) -> str | None:
+    def _keep_log(self, log: Path, kind: str) -> str | None:
         if not self.options.publish_logs:  # a log shows paths, hosts and source lines
             self.context.reporter.note(f"The {kind}'s log is {log}.")
             return None
         # Any web server sends .txt as plain text, so no browser runs what a log holds.
         name = f"{self.cell.target}/logs/{self.entry.night}-py{self.cell.python}-{kind}.txt"
         with suppress(InputError, OSError):
-            if log:
-                OutputFolder(self.options.out).write({self.options.out / name: log})
-                return name
+            OutputFolder(self.options.out).write({self.options.out / name: log})
+            return name
         return None
 
     def _set(self, **changes: Any) -> None:

@@ -45,7 +45,7 @@ def run_night(context: Context, cells: Sequence[Cell], options: NightOptions) ->
             context.reporter.stage(entry.title)
             if isinstance(cell.loaded, LoadedProfile):
                 remember_folder(context.home, cell.loaded, out)
-            entry = Attempt(context, cell, entry, history, follower, options).run()
+            entry = Attempt(context, cell, entry, history.of(*entry.cell), follower, options).run()
             history = history.with_entry(entry)
             with context.time_limit.deferred():
                 _record(folder, history)

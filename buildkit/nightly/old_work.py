@@ -18,14 +18,19 @@ from buildkit.util.files import remove
 NIGHTS_OF_WORK = 3
 
 
-def drop_old_work(context: Context, recipe: Recipe, cell: object, started: float, log: Path) -> None:
+def drop_old_work(
+    context: Context, recipe: Recipe, cell: object, started: float, log: Path, identity: str | None
+) -> None:
     """Notes tonight's build, and removes what only this cell's builds of some nights ago have used."""
     home, toolchain = context.home, prepare_toolchain(replace(context, reporter=Reporter()), recipe)
     name = workspace_name(recipe, toolchain)
-    tonight = {"times": [started, time.time()], "workspace": name, "log": log.name}
+    tonight = {"times": [started, time.time()], "workspace": name, "log": log.name, "identity": identity}
     nights: list[dict[str, Any]] = [*(home.recall("nightly-work", cell) or []), tonight]
     old, kept = nights[:-NIGHTS_OF_WORK], nights[-NIGHTS_OF_WORK:]
     home.remember("nightly-work", cell, kept)
+    # The home keeps every finished build, but a past night's stamp never recurs.
+    for before in {night.get("identity") for night in nights} - {identity, None}:
+        remove(home.builds / str(before))
     for night in old:
         remove(home.logs / night["log"])
         # Before Bazel 7, using an action leaves no trace, so none is known to be old.

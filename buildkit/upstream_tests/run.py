@@ -23,7 +23,7 @@ _TESTS_FAILED, _NO_TESTS = 3, 4
 
 @dataclass(frozen=True)
 class SuiteRun:
-    log: Path | None
+    log: Path
     outcomes: Sequence[TargetOutcome] = ()
     gpu: str | None = None
     error: BuildkitError | None = None
@@ -91,14 +91,8 @@ def _test(bazel: BazelRunner, suite: Suite, gpu: str | None) -> list[TargetOutco
     try:
         bazel.call("test", arguments, gpu=gpu, good_exits=(0, _TESTS_FAILED, _NO_TESTS))
     except StepError as error:
-        outcomes = _outcomes(session)
         # One test that does not build is that test's failure. If none builds, the diagnosis says more.
-        built = {outcome.status != "not-built" for outcome in outcomes}
+        built = {outcome.status != "not-built" for outcome in read_outcomes(event_lines(session.workspace))}
         if built != {True, False} or error.diagnosis.retry or error.exit_code != BuildError.exit_code:
             raise
-        return outcomes
-    return _outcomes(session)
-
-
-def _outcomes(session: Session) -> list[TargetOutcome]:
     return read_outcomes(event_lines(session.workspace))
