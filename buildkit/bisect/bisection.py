@@ -14,14 +14,13 @@ from buildkit.bisect.symptom import Observation, Symptom
 from buildkit.context import Context
 from buildkit.errors import BuildkitError, InputError, MachineError
 from buildkit.nightly.failure import Failure
-from buildkit.nightly.revisions import Commits, held_at, inputs_key, parts_of
+from buildkit.nightly.revisions import Commits, held_at, inputs_key, parts_of, settings_for
 from buildkit.profile.load import LoadedProfile
 from buildkit.profile.recipe import Recipe
 from buildkit.runner.build import Options, build
 from buildkit.runner.resolve import resolve
 from buildkit.upstream_tests.run import SuiteRun, run_tests
 from buildkit.upstream_tests.verdicts import judge
-from buildkit.util.credentials import redact
 
 
 @dataclass(frozen=True)
@@ -149,16 +148,10 @@ class Bisection:
         return ", ".join(f"{part} {commits[part][:12]}" for part in self.ends.moved)
 
     def _describe(self, suspect: Suspect) -> Culprit:
-        parts = parts_of(self.loaded.profile)
-        store = parts[suspect.part].remote(self.context).store
+        store = parts_of(self.loaded.profile)[suspect.part].remote(self.context).store
         shown = store.git("show", "-s", "--format=%an%x00%cI%x00%s", suspect.commit).decode(errors="replace")
         author, date, subject = shown.rstrip("\n").split("\0", 2)
-        settings = [
-            f"{name}={redact(parts[name].url)}#{commit}"
-            if parts[name].is_upstream
-            else f"{name}.ref={commit}"
-            for name, commit in suspect.state.items()
-        ]
+        settings = settings_for(self.loaded.profile, suspect.state)
         return Culprit(
             suspect.part, suspect.commit, author, date, subject, suspect.merged_by, suspect.rewinds, settings
         )
@@ -173,7 +166,7 @@ def _blamed_on_the_source(error: BuildkitError, stage: str) -> Failure:
 
 
 def _is_not_written_yet(tests: tuple[str, ...], run: SuiteRun) -> bool:
-    said = run.log.read_text(encoding="utf-8", errors="replace") if run.log else ""
+    said = run.log.read_text(encoding="utf-8", errors="replace")
     return any(says_it_is_absent(said, test) for test in tests)
 
 

@@ -32,12 +32,11 @@ class Suspect:
 
 
 def first_bad(stores: Mapping[str, Store], good: Commits, bad: Commits, judge: Judge) -> list[Suspect]:
-    """Returns the first bad commit, or those among which skips hide it. `stores` hold the histories."""
+    """Returns the first bad commit, or those among which skips hide it. `stores` has each moved part."""
     with ExitStack() as stack:
-        moved = [part for part in bad if good[part] != bad[part]]
-        histories = {part: stack.enter_context(stores[part].borrower()) for part in moved}
+        histories = {part: stack.enter_context(store.borrower()) for part, store in stores.items()}
         steps = list(_timeline(histories, good, bad))
-        scratch = histories[moved[0]]
+        scratch = histories[steps[0].part]
         start, *chain = _stand_ins(scratch, len(steps) + 1)
         step_of = dict(zip(chain, steps, strict=True))
         found = _bisect(scratch, start, chain[-1], lambda link, left: judge(step_of[link].state, left))
