@@ -2,9 +2,10 @@
 
 import io
 import tarfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import IO
 
 from buildkit.bazel.session import Session
 from buildkit.bazel.sync import State
@@ -15,7 +16,7 @@ from buildkit.manifest.model import MAX_BYTES, Archive, Manifest, parse_manifest
 from buildkit.network.download import Download, cached_path, download, download_all
 from buildkit.output.folder import single_file
 from buildkit.profile.lock import Package
-from buildkit.rebuild.bundle_file import BundleReader, reading_bundle, writing_bundle
+from buildkit.rebuild.bundle_file import BundleReader, reading_bundle, write_bundle
 from buildkit.rebuild.commits import check_commits, commit_objects
 from buildkit.rebuild.fetched import (
     OWN_DOWNLOAD_CACHE,
@@ -24,7 +25,7 @@ from buildkit.rebuild.fetched import (
     pack_fetched,
     seed_downloads,
 )
-from buildkit.rebuild.replay import open_replay, recipe_of
+from buildkit.rebuild.replay import Replay, open_replay, recipe_of
 from buildkit.rebuild.secrets import with_secrets
 from buildkit.rebuild.sources import Places, find_sources
 from buildkit.source.store import Store
@@ -50,31 +51,15 @@ def bundle(context: Context, log: BuildLog, manifest: Manifest, places: Places, 
     check_commits(context, manifest, places)
     log.stage("download")
     download_packages(context, _packages(manifest))
-    inputs, files = sources.inputs, download_all(context, _toolchain(context, manifest))
+    files = {one.sha256: path for one, path in download_all(context, _toolchain(context, manifest)).items()}
+    files |= {archive.sha256 or "": _get(context, archive) for archive in _patched_archives(manifest)}
     with open_replay(context, log, manifest, sources, "bundle") as replay, folder.writing(out) as scratch:
         replay.start(OWN_DOWNLOAD_CACHE)
-        bazel, workspace = replay.bazel, replay.session.workspace
-        seed_downloads(workspace, manifest.archives)
+        seed_downloads(replay.session.workspace, manifest.archives)
         replay.fetch()
 
         log.stage("pack")
-        with writing_bundle(scratch) as writer:
-            writer.add(_MANIFEST, io.BytesIO(manifest.text().encode()))
-            for tree in {one.tree.id: one.tree for one in (inputs.main, *inputs.pins.values())}.values():
-                command = ("pack-objects", "--revs", "--stdout", "--quiet", "--window=0")
-                with tree.store.reading(*command, stdin=f"{tree.id}\n".encode()) as pack:
-                    writer.add(f"trees/{tree.id}.pack", pack)
-            for commit, text in commit_objects(context, manifest).items():
-                writer.add(f"commits/{commit}", io.BytesIO(text))
-            sums = {wanted.sha256: path for wanted, path in files.items()}
-            sums |= {archive.sha256 or "": _get(context, archive) for archive in _patched_archives(manifest)}
-            for sha256, path in sums.items():
-                with path.open("rb") as file:
-                    writer.add(f"downloads/{sha256}", file)
-            for content in pack_fetched(workspace, bazel.repositories(), replay.session.recipe.secret_values):
-                writer.add(_FETCHED, content)
-            writer.add(_SETUP, io.BytesIO(FetchSetup.of(workspace, bazel.state).model_dump_json().encode()))
-            writer.finish(lacks)
+        write_bundle(scratch, _members(replay, files), lacks)
 
         # Years from now is too late to learn that something is missing.
         log.stage("rehearse")
@@ -94,6 +79,24 @@ def bundle(context: Context, log: BuildLog, manifest: Manifest, places: Places, 
             ) from None
         replay.finish()
     return lacks
+
+
+def _members(replay: Replay, downloads: Mapping[str, Path]) -> Iterator[tuple[str, IO[bytes]]]:
+    """Yields each member's name and content. `downloads` are by their hashes."""
+    inputs, workspace, bazel = replay.sources.inputs, replay.session.workspace, replay.bazel
+    yield _MANIFEST, io.BytesIO(replay.manifest.text().encode())
+    for tree in {one.tree.id: one.tree for one in (inputs.main, *inputs.pins.values())}.values():
+        command = ("pack-objects", "--revs", "--stdout", "--quiet", "--window=0")
+        with tree.store.reading(*command, stdin=f"{tree.id}\n".encode()) as pack:
+            yield f"trees/{tree.id}.pack", pack
+    for commit, text in commit_objects(replay.context, replay.manifest).items():
+        yield f"commits/{commit}", io.BytesIO(text)
+    for sha256, path in downloads.items():
+        with path.open("rb") as file:
+            yield f"downloads/{sha256}", file
+    for content in pack_fetched(workspace, bazel.repositories(), replay.recipe.secret_values):
+        yield _FETCHED, content
+    yield _SETUP, io.BytesIO(FetchSetup.of(workspace, bazel.state).model_dump_json().encode())
 
 
 def _is_a_whole_bundle(path: Path) -> bool:

@@ -6,7 +6,7 @@ No member's name is ever used as a path, and no member can be larger than the fi
 import hashlib
 import struct
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Literal
@@ -43,24 +43,6 @@ class Index(Frozen):
     members: dict[str, Sha256]
     lacks: tuple[str, ...] = ()
     """Inputs that no bundle can hold."""
-
-
-class BundleWriter:
-    def __init__(self, archive: zipfile.ZipFile) -> None:
-        self._archive = archive
-        self._members: dict[str, str] = {}
-
-    def add(self, name: str, content: IO[bytes]) -> None:
-        digest = hashlib.sha256()
-        with self._archive.open(zipfile.ZipInfo(name), "w", force_zip64=True) as member:
-            while chunk := content.read(CHUNK):
-                digest.update(chunk)
-                member.write(chunk)
-        self._members[name] = digest.hexdigest()
-
-    def finish(self, lacks: Sequence[str] = ()) -> None:
-        index = Index(members=self._members, lacks=tuple(lacks))
-        self._archive.writestr(zipfile.ZipInfo(INDEX), index.model_dump_json(indent=1))
 
 
 class BundleReader:
@@ -129,10 +111,18 @@ def is_bundle(path: Path) -> bool:
         return False
 
 
-@contextmanager
-def writing_bundle(path: Path) -> Iterator[BundleWriter]:
+def write_bundle(path: Path, members: Iterable[tuple[str, IO[bytes]]], lacks: tuple[str, ...] = ()) -> None:
+    """Writes each member under its name, and then the index. Each is read before the next is asked for."""
+    hashes = {}
     with zipfile.ZipFile(path, "w") as archive:
-        yield BundleWriter(archive)
+        for name, content in members:
+            digest = hashlib.sha256()
+            with archive.open(zipfile.ZipInfo(name), "w", force_zip64=True) as member:
+                while chunk := content.read(CHUNK):
+                    digest.update(chunk)
+                    member.write(chunk)
+            hashes[name] = digest.hexdigest()
+        archive.writestr(zipfile.ZipInfo(INDEX), Index(members=hashes, lacks=lacks).model_dump_json(indent=1))
 
 
 @contextmanager

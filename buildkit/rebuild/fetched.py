@@ -61,24 +61,21 @@ def pack_fetched(
     # Bazel writes down the value of each variable that a rule has read.
     for name in filter(_HOLDS_VARIABLES.search, names if secrets else ()):
         if content := workspace.read(f"{paths.WORK}/{name}"):
-            for secret, value in sorted(secrets.items(), key=lambda pair: -len(pair[1])):
-                for form, written in _forms(secret, value):
-                    content = content.replace(written, form)
+            for form, written in _forms(secrets):
+                content = content.replace(written, form)
             workspace.write({f"{paths.WORK}/{name}": content})
     workspace.write({_LIST: os.fsencode("".join(f"{name}\n" for name in names))})
     workspace.capture("sh", "-ec", _PACK)
     yield from (tar for _, tar in workspace.files(_TAR))
 
 
-def _forms(name: str, value: str) -> list[tuple[bytes, bytes]]:
-    """Returns a placeholder for each way in which Bazel writes a secret, in a marker or in JSON."""
-    in_a_marker = value.replace("\\", "\\\\").replace(" ", "\\s")
-    ways = {"secret": in_a_marker, "json": json.dumps(value, ensure_ascii=False)[1:-1]}
-    return [
-        (f"{{{way}:{name}}}".encode(), text.encode())
-        for way, text in ways.items()
-        if len(text) >= SHORTEST_SECRET
-    ]
+def _forms(secrets: Mapping[str, str]) -> Iterator[tuple[bytes, bytes]]:
+    """Yields a placeholder for each way in which Bazel writes a secret, in a marker or in JSON."""
+    for name, value in sorted(secrets.items(), key=lambda pair: -len(pair[1])):
+        in_a_marker = value.replace("\\", "\\\\").replace(" ", "\\s")
+        for way, text in (("secret", in_a_marker), ("json", json.dumps(value, ensure_ascii=False)[1:-1])):
+            if len(text) >= SHORTEST_SECRET:
+                yield f"{{{way}:{name}}}".encode(), text.encode()
 
 
 class FetchSetup(Frozen):
@@ -117,7 +114,7 @@ def fetched_entries(tar: IO[bytes], secrets: Mapping[str, str] | None = None) ->
                 secrets and member.isreg() and _HOLDS_VARIABLES.search(name) and member.size < _LARGEST_MARKER
             ):
                 content = (archive.extractfile(member) or io.BytesIO()).read()
-                for form, written in (pair for item in secrets.items() for pair in _forms(*item)):
+                for form, written in _forms(secrets):
                     content = content.replace(form, written)
                 yield TarEntry.of_bytes(name, content)
             elif member.isreg() and not member.issparse():

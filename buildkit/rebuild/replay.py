@@ -42,9 +42,6 @@ class Replay(Build):
     def sources(self) -> Sources:
         return self._recorded
 
-    def go_offline(self) -> None:
-        self.session = replace(self.session, context=replace(self.context, offline=True))
-
     def start(self, *flags: str, resume: bool = False) -> bool:
         """Makes the workspace hold only the sources, and returns whether it was emptied for that.
 
@@ -90,7 +87,7 @@ def open_replay(
         replay.begin(replace(context, settings=alone), log, recipe)
         replay.toolchain(suffix=f"{purpose}-{manifest.identity[:12]}")
         if offline:
-            replay.go_offline()
+            replay.session = replace(replay.session, context=replace(replay.context, offline=True))
         yield replay
 
 

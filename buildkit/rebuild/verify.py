@@ -43,42 +43,29 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Verification:
-    wheels: tuple[Comparison, ...]
+    wheels: Sequence[Comparison]
     kept: Path | None
     """The folder that holds the rebuilt wheels."""
-    actions_run: int
-    cache_hits: int
-    unchecked_commits: Sequence[str] = ()
-    false_claims: Sequence[str] = ()
+    work: dict[str, int]
+    unchecked_commits: Sequence[str]
+    false_claims: Sequence[str]
     """What the manifest says, beside its outputs, that the rebuild contradicts."""
-    not_checked: Sequence[str] = ()
+    not_checked: Sequence[str]
 
     @property
     def status(self) -> Literal["verified", "differs", "misdescribed", "unchecked-commit"]:
         if not _confirmed(self.wheels):
             return "differs"
-        return (
-            "misdescribed"
-            if self.false_claims
-            else "unchecked-commit"
-            if self.unchecked_commits
-            else "verified"
-        )
+        if self.false_claims:
+            return "misdescribed"
+        return "unchecked-commit" if self.unchecked_commits else "verified"
 
     @property
     def confirmed(self) -> bool:
         return self.status == "verified"
 
     def as_json(self) -> dict[str, Any]:
-        return {
-            "status": self.status,
-            "false_claims": list(self.false_claims),
-            "not_checked": list(self.not_checked),
-            "wheels": list(map(asdict, self.wheels)),
-            "unchecked_commits": list(self.unchecked_commits),
-            "kept": self.kept and str(self.kept),
-            "work": {"actions_run": self.actions_run, "cache_hits": self.cache_hits},
-        }
+        return {"status": self.status, **asdict(self)}
 
 
 def verify(context: Context, log: BuildLog, path: Path, places: Places, out: Path | None) -> Verification:
@@ -113,15 +100,13 @@ def verify(context: Context, log: BuildLog, path: Path, places: Places, out: Pat
         if not reader:
             replay.fetch()
         files = stack.enter_context(replay.collect(replay.compile()))
-        staging, rebuilt = files.folder, files.wheels
+        staging = files.folder
         # A bundle brings its repositories, so the rebuild downloads nothing.
         downloads = None if reader else [one for it in bazel.repositories().values() for one in it.archives]
         false = list(false_claims(manifest, sources, downloads, files.to_audit()))
         replay.finish()
-        wheels = tuple(compare(manifest, {wheel.name: wheel for wheel in rebuilt}, places.beside))
-        wheels += tuple(
-            _compare_artifacts(manifest, staging / ARTIFACTS, Published(manifest, path).artifacts_path)
-        )
+        wheels = list(compare(manifest, {wheel.name: wheel for wheel in files.wheels}, places.beside))
+        wheels += _compare_artifacts(manifest, staging / ARTIFACTS, Published(manifest, path).artifacts_path)
         if not _confirmed(wheels) or false or unchecked:
             out = set_aside(session, staging)
         elif out:
@@ -129,15 +114,8 @@ def verify(context: Context, log: BuildLog, path: Path, places: Places, out: Pat
                 if wheel.verdict == "same-files":  # only the original has the manifest's hash
                     copy_file(places.beside / wheel.file, staging / wheel.file)
             out = publish(context.home, manifest, sbom_of(manifest), out, staging).manifest_path.parent
-        return Verification(
-            wheels,
-            out,
-            bazel.executed,
-            bazel.cache_hits,
-            unchecked,
-            false,
-            not_checked(manifest, bool(reader)),
-        )
+        work = {"actions_run": bazel.executed, "cache_hits": bazel.cache_hits}
+        return Verification(wheels, out, work, unchecked, false, not_checked(manifest, bool(reader)))
 
 
 def _warn_of_what_may_differ(log: BuildLog, manifest: Manifest) -> None:

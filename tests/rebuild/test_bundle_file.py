@@ -18,8 +18,9 @@ from buildkit.context.home import Home
 from buildkit.context.report import Reporter
 from buildkit.errors import InputError
 from buildkit.manifest.model import TreeRecord
+from buildkit.rebuild import bundle_file
 from buildkit.rebuild.bundle import manifest_in, unpack
-from buildkit.rebuild.bundle_file import reading_bundle, writing_bundle
+from buildkit.rebuild.bundle_file import reading_bundle
 from buildkit.rebuild.fetched import fetched_entries
 from buildkit.rebuild.replay import check_packages
 from buildkit.source.store import Store
@@ -59,10 +60,7 @@ def members_of(folder, **tree_options):
 
 
 def write_bundle(path, members):
-    with writing_bundle(path) as writer:
-        for name, content in members.items():
-            writer.add(name, io.BytesIO(content))
-        writer.finish()
+    bundle_file.write_bundle(path, ((name, io.BytesIO(content)) for name, content in members.items()))
     return path
 
 
