@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from buildkit.profile.lock import write_lock
 from buildkit.profile.model import Profile
 from buildkit.profile.patchset import MANIFEST, PatchManifest, PatchSet
 from buildkit.profile.recipe import Recipe
-from buildkit.profile.secrets import secret_files
+from buildkit.profile.secrets import read_secrets, secret_files
 from buildkit.source.folder import import_folder
 from buildkit.source.store import git_environment, run_git
 from buildkit.util.credentials import redact
@@ -46,9 +47,13 @@ def check_remotes(profile: Profile) -> Iterator[str]:
 
 def write_profile(context: Context, recipe: Recipe, folder: Path, leave_out: Sequence[Path] = ()) -> Path:
     """Writes the profile, its lock and its files with relative paths only, so `folder` can be moved."""
-    if recipe.secret_values:
-        names = ", ".join(recipe.secret_values)
-        context.reporter.warn(f"The image holds no secret. Give the job these variables: {names}.")
+    secrets = recipe.profile.secrets
+    if places := ", ".join(str(secret.env or secret.file) for secret in secrets.values()):
+        context.reporter.warn(f"The image holds no secret. Give the job these variables or files: {places}.")
+    # A folder source is searched for each value that this machine has. Only the job must have them all.
+    for name, secret in secrets.items():
+        with suppress(InputError):
+            context = context.with_secrets(read_secrets({name: secret}))
     data = recipe.profile.model_dump(mode="json", exclude_defaults=True)
     files = f"./{recipe.name}.files"
     for label, section, key in _file_keys(data):

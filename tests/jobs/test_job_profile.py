@@ -6,6 +6,7 @@ import pytest
 
 from buildkit.context import Context
 from buildkit.context.home import Home
+from buildkit.errors import InputError
 from buildkit.jobs.image import plan_image
 from buildkit.jobs.matrix import load_cells
 from buildkit.jobs.profile import local_files, write_profile
@@ -95,3 +96,31 @@ def test_the_toolchain_is_the_tracked_branchs_and_the_lock_still_holds_the_ref(c
         "bazel 7.4.1.*",
     ]
     assert (newest.profile, newest.lock.source.commit) == (at_ref.profile, old)
+
+
+def recipe_with_a_secret(context, folder):
+    keys = {"secrets": {"TOKEN": {"env": "CORP_TOKEN"}}, "bazel": {"repo_env": {"TOKEN": "{secret:TOKEN}"}}}
+    write_files(folder / "src", {"WORKSPACE": "", "BUILD": ""})
+    cells = load_cells([str(write_own_profile(folder / "p.yaml", **keys))], (), (), ())
+    (recipe,) = plan_image(context, "job", cells, None)
+    return recipe
+
+
+def test_it_names_the_secrets_that_the_job_needs_and_this_machine_lacks(context, tmp_path, monkeypatch):
+    monkeypatch.delenv("CORP_TOKEN", raising=False)
+    recipe, warnings = recipe_with_a_secret(context, tmp_path), []
+    monkeypatch.setattr(context.reporter, "warn", warnings.append)
+    write_profile(context, recipe, tmp_path / "written")
+    assert warnings == ["The image holds no secret. Give the job these variables or files: CORP_TOKEN."]
+
+
+def test_a_secrets_value_does_not_reach_the_image_in_a_source_file(context, tmp_path, monkeypatch):
+    monkeypatch.setenv("CORP_TOKEN", "the-secret-value")
+    recipe = recipe_with_a_secret(context, tmp_path)
+    write_files(tmp_path / "src", {"copy": "the-secret-value\n"})
+    write_profile(context, recipe, tmp_path / "written")
+    assert list(tmp_path.glob("written/**/BUILD")) and not list(tmp_path.glob("written/**/copy"))
+
+    write_files(tmp_path / "src", {".env": "CORP_TOKEN=the-secret-value\n"})
+    with pytest.raises(InputError, match=r"\.env holds the secret TOKEN"):
+        write_profile(context, recipe, tmp_path / "again")
