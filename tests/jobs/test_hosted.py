@@ -32,10 +32,8 @@ def test_actionlint_accepts_them_and_this_repositorys_own(buildkit):
     assert actionlint(*buildkit.folder.glob("*.yml"), *TOP.glob(".github/workflows/*")) == (0, "")
 
 
-def test_a_long_build_gets_more_slices_and_a_word_on_what_may_not_fit(buildkit):
-    small, large = (
-        buildkit("schedule", name, *HOSTED, "--install=.").succeeded() for name in ("hello", "rtx5090-tf")
-    )
+def test_a_long_build_gets_more_slices_and_a_word_on_what_may_not_fit(schedule):
+    small, large = (schedule(name, *HOSTED, "--install=.").succeeded() for name in ("hello", "rtx5090-tf"))
     assert small.err == "" and "80 GiB of disk" in large.err and "does not fit" in large.err
     jobs = list(yaml.safe_load(large.out)["jobs"].values())
     assert len(jobs) > len(yaml.safe_load(small.out)["jobs"])
@@ -50,13 +48,13 @@ def test_a_long_build_gets_more_slices_and_a_word_on_what_may_not_fit(buildkit):
         ((*HOSTED, "--install=.", "--cron=0 3 1 * *"), "after 7 idle days"),
     ],
 )
-def test_what_no_hosted_runner_could_do_is_refused(buildkit, arguments, said):
-    ran = buildkit("schedule", "hello", *arguments)
+def test_what_no_hosted_runner_could_do_is_refused(schedule, arguments, said):
+    ran = schedule("hello", *arguments)
     assert ran.code == 2 and said in ran.err
 
 
-def test_a_native_cpu_is_named_for_runners_that_have_another(buildkit):
-    workflow = buildkit("schedule", "hello", *HOSTED, "--install=.", "--set=cpu=native").succeeded().out
+def test_a_native_cpu_is_named_for_runners_that_have_another(schedule):
+    workflow = schedule("hello", *HOSTED, "--install=.", "--set=cpu=native").succeeded().out
     assert "cpu=" in workflow and "cpu=native" not in workflow
 
 

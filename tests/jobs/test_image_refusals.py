@@ -15,7 +15,7 @@ import pytest
         (["--push", "--offline", "--tag=team/job"], "starts with a registry"),
     ],
 )
-def test_refusals(buildkit, arguments, said):
-    ran = buildkit("image", "hello", *arguments, "--json")
+def test_refusals(in_process, arguments, said):
+    ran = in_process("image", "hello", *arguments, "--json")
     assert (ran.code, ran.json["status"]) == (2, "failed")
     assert re.search(said, ran.err, re.DOTALL)

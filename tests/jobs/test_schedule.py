@@ -4,24 +4,12 @@ import re
 import pytest
 import yaml
 
-from buildkit.cli.main import run
 from tests.jobs.kubernetes import kubernetes
 from tests.jobs.readers import actionlint, command_of, cron_jobs, needs_systemd, pod_of, systemd_analyze
-from tests.support.cli import Ran
 
 IMAGE = "--image=registry.example.com/team/job:1"
 MATRIX = ["rtx5090-tf", "--python=3.11,3.12", "--gpu=RTX 4090", "--gpu=sm_120", f"{IMAGE}-{{python}}"]
 UNUSUAL = ["--time-zone=Europe/Berlin", "--cron=*/20 1 1,15 * mon-fri", "--keep=3", "--option=--jobs=4"]
-
-
-@pytest.fixture
-def schedule(tmp_path, monkeypatch, capsys):
-    def call(*arguments):
-        code = run(["schedule", *map(str, arguments)])
-        return Ran(code, *capsys.readouterr())
-
-    monkeypatch.chdir(tmp_path)
-    return call
 
 
 @pytest.mark.toolchain
