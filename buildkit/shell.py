@@ -15,6 +15,7 @@ from buildkit.bazel.python_toolchain import LINK_PYTHON
 from buildkit.bazel.session import Session
 from buildkit.bazel.steps import last_failed_step
 from buildkit.bazel.sync import State, synchronise
+from buildkit.bazel.targets import find_overrides, has_fetched
 from buildkit.context import Context
 from buildkit.context.log import BuildLog, slug
 from buildkit.engine.base import in_work
@@ -144,8 +145,8 @@ class Shell:
     def _write_helpers(self, config: NetworkConfig) -> None:
         session = self.session
         caller = BazelRunner(session, self.state)
-        if self.network and not caller.has_fetched and not self.failed:
-            caller.look_up_overrides()
+        if self.network and not has_fetched(caller) and not self.failed:
+            find_overrides(caller)
         words = caller.command("build", [*caller.inputs.prepare(), *_IN_A_SHELL], config)
         verb = words.index("build")
         bazel = _BAZEL.format(

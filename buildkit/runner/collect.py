@@ -5,8 +5,8 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
-from buildkit.bazel.outputs import NO_WHEEL_FIX, may_hold_wheels
 from buildkit.bazel.session import Session
+from buildkit.bazel.targets import NO_WHEEL_FIX, may_hold_wheels
 from buildkit.engine.base import Workspace
 from buildkit.errors import BuildError
 from buildkit.util import paths

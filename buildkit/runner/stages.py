@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from buildkit.bazel.calls import BazelRunner
-from buildkit.bazel.outputs import Outputs
 from buildkit.bazel.resources import Budget
 from buildkit.bazel.session import PreparedToolchain, Session, workspace_name
 from buildkit.bazel.steps import MissingRepositoryError
+from buildkit.bazel.targets import Outputs, compile_first_targets, compile_targets, fetch, has_fetched
 from buildkit.context import Context
 from buildkit.context.log import BuildLog
 from buildkit.engine.choose import choose_engine
@@ -128,10 +128,10 @@ class Build:
 
         A workspace that has fetched for this plan goes straight on, so that Bazel starts only once.
         """
-        self._skipped_fetch = not tests and self.bazel.has_fetched and self.reaches("compile")
+        self._skipped_fetch = not tests and has_fetched(self.bazel) and self.reaches("compile")
         if not self._skipped_fetch:
             self._announce("fetch")
-            self.bazel.fetch(tests)
+            fetch(self.bazel, tests)
 
     def compile(self) -> Outputs:
         self._announce("compile", stop="first-targets")
@@ -139,10 +139,10 @@ class Build:
         is_in_place = not self.session.toolchain.engine.isolates
         try:
             with self.session.budget.surviving_a_kill(self.log.warn) if is_in_place else nullcontext():
-                self.bazel.compile_first_targets(may_lack_repositories=self._skipped_fetch)
+                compile_first_targets(self.bazel, self._skipped_fetch)
                 if not self.reaches("compile"):
                     raise Stopped
-                return self.bazel.compile(may_lack_repositories=self._skipped_fetch)
+                return compile_targets(self.bazel, self._skipped_fetch)
         except MissingRepositoryError:
             self.log.note("The source needs a repository that is not fetched yet.")
         self.bazel.state.fetched = None
