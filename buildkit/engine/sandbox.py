@@ -15,8 +15,6 @@ from buildkit.engine.local import LocalWorkspace
 from buildkit.engine.process import Step
 from buildkit.errors import InputError, MachineError
 from buildkit.toolchain.image import Image, ImageContents
-from buildkit.toolchain.integrity import verified_installation
-from buildkit.toolchain.specs import SANDBOX
 from buildkit.util import paths
 from buildkit.util.files import remove
 
@@ -56,8 +54,7 @@ class SandboxEngine(Engine):
             )
         if image.id not in self._ready:
             bubblewrap = self._bubblewrap(image)  # before the large downloads: it may be all that is amiss
-            with verified_installation(self.context, image):
-                self._ready[image.id] = bubblewrap, image.install(self.context)
+            self._ready[image.id] = bubblewrap, image.install(self.context)
         return PreparedImage(image.id)
 
     @contextmanager
@@ -80,8 +77,7 @@ class SandboxEngine(Engine):
     def _bubblewrap(self, image: Image) -> Path:
         """Returns a bubblewrap that starts: Ubuntu lets its own make namespaces where it lets no other."""
         refusals = []
-        with verified_installation(self.context, image, SANDBOX):
-            locked = image.install_bubblewrap(self.context)
+        locked = image.install_bubblewrap(self.context)
         for program in filter(None, (str(locked), shutil.which("bwrap"))):
             trial = [program, *_ISOLATION, "--unshare-net", "--ro-bind", "/", "/", "--proc", "/proc"]
             trial += ["/bin/sh", "-c", ":"]

@@ -1,6 +1,5 @@
 """The image: locked prefixes, plus the few files that make them an ordinary Linux."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,10 +9,11 @@ from buildkit.network.download import download
 from buildkit.profile.lock import Environment, Lock
 from buildkit.profile.recipe import Recipe
 from buildkit.toolchain import root as roots
+from buildkit.toolchain.integrity import discard_if_damaged, install_once
 from buildkit.toolchain.official_bazel import binary_download
 from buildkit.toolchain.prefix import install_prefixes, prefix_id
 from buildkit.toolchain.specs import GLIBC, HIP, LIBSTDCXX, PACKAGES, SANDBOX
-from buildkit.util.files import fingerprint, replacing
+from buildkit.util.files import fingerprint
 
 # What changes least comes first, so that Docker shares those layers between profiles.
 _LAYER_ORDER = (GLIBC, "tools", "xxd", "toolchain", LIBSTDCXX, "bazel", "python", "cuda", HIP, PACKAGES)
@@ -77,14 +77,14 @@ class Image:
 
     def install(self, context: Context) -> ImageContents:
         prefixes = install_prefixes(context, self.environments)
-        root = context.home.roots / self.id
-        with context.home.lock(f"root-{self.id}"):
-            if not root.is_dir():
-                binary = self.lock.bazel_binary
-                bazel = download(context, binary_download(binary)) if binary else None
-                with replacing(root) as scratch:
-                    roots.RootWriter(scratch, prefixes).write(self.id, bazel, bool(self.base_image))
-        os.utime(root)
+        root, binary = context.home.roots / self.id, self.lock.bazel_binary
+
+        def fill(scratch: Path) -> None:
+            bazel = download(context, binary_download(binary)) if binary else None
+            roots.RootWriter(scratch, prefixes).write(self.id, bazel, bool(self.base_image))
+
+        discard_if_damaged(context, root)
+        install_once(context, root, fill)
         return ImageContents(root, prefixes)
 
     def install_bubblewrap(self, context: Context) -> Path:

@@ -1,42 +1,39 @@
-"""Notices an installed folder that has been damaged since, from a list of its files kept beside it."""
+"""Installs a folder once, and notices later damage from a list of its files kept beside it."""
 
 import os
 import stat
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from buildkit.context import Context
-from buildkit.toolchain.image import Image
-from buildkit.toolchain.prefix import prefix_id
-from buildkit.util.files import discard, write_text
+from buildkit.util.files import discard, replacing, write_text
 
 
 def integrity_record_of(folder: Path) -> Path:
     return folder.with_name(f".{folder.name}.files")
 
 
-@contextmanager
-def verified_installation(context: Context, image: Image, *names: str) -> Iterator[None]:
-    """Removes what is damaged, for the block to install again. Without `names`, that is the whole image."""
-    home = context.home
-    environments = {name: image.lock.environments[name] for name in names} or image.environments
-    folders = [home.prefixes / prefix_id(name, locked) for name, locked in environments.items()]
-    folders += [] if names else [home.roots / image.id]
-    for folder, record in zip(folders, map(integrity_record_of, folders), strict=True):
-        with home.lock(f"files-{folder.name}"):
-            recorded = record.read_text("ascii", "replace").splitlines() if record.exists() else []
-            if recorded and (changed := set(recorded).difference(_listing(folder))):
-                if folder.is_dir():
-                    name = min(changed).split(" ", 3)[-1]
-                    context.reporter.warn(f"{folder / name} is damaged; installing {folder.name} again.")
-                discard(folder)
-                record.unlink()
-    yield
-    for folder, record in zip(folders, map(integrity_record_of, folders), strict=True):
-        with home.lock(f"files-{folder.name}"):
-            if not record.exists():
-                write_text(record, "\n".join(_listing(folder)))
+def discard_if_damaged(context: Context, folder: Path) -> None:
+    record = integrity_record_of(folder)
+    with context.home.lock(f"files-{folder.name}"):
+        recorded = record.read_text("ascii", "replace").splitlines() if record.exists() else []
+        if recorded and (changed := set(recorded).difference(_listing(folder))):
+            if folder.is_dir():
+                name = min(changed).split(" ", 3)[-1]
+                context.reporter.warn(f"{folder / name} is damaged; installing {folder.name} again.")
+            discard(folder)
+            record.unlink()
+
+
+def install_once(context: Context, folder: Path, fill: Callable[[Path], None]) -> None:
+    """Makes the folder with `fill`, unless it is there, and marks it as used."""
+    with context.home.lock(f"files-{folder.name}"):
+        if not folder.is_dir():
+            with replacing(folder) as scratch:
+                fill(scratch)
+        if not (record := integrity_record_of(folder)).exists():
+            write_text(record, "\n".join(_listing(folder)))
+    os.utime(folder)
 
 
 def _listing(folder: Path, inside: str = "") -> Iterator[str]:

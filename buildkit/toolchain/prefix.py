@@ -6,6 +6,7 @@ import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from buildkit.context import Context
@@ -13,10 +14,11 @@ from buildkit.errors import MachineError
 from buildkit.network.download import Download, download_all
 from buildkit.profile.lock import PYPI, Environment, Package
 from buildkit.toolchain import hip
+from buildkit.toolchain.integrity import discard_if_damaged, install_once
 from buildkit.toolchain.solve import channel_url
 from buildkit.toolchain.specs import LIBSTDCXX, PACKAGES
 from buildkit.util import paths
-from buildkit.util.files import fingerprint, remove, replacing
+from buildkit.util.files import fingerprint, remove
 
 LAYOUT = 1
 """Raise it with any change that an output could show: the compiler is no input of Bazel's actions."""
@@ -74,22 +76,20 @@ def _download_wheel(context: Context, package: Package) -> Path:
 
 
 def install_prefixes(context: Context, environments: Mapping[str, Environment]) -> dict[str, Path]:
-    """Installs the missing prefixes, to work at /opt/NAME, and returns where all are on this machine."""
+    """Installs missing and damaged prefixes, to work at /opt/NAME. Returns where all are on this machine."""
     folders = {name: context.home.prefixes / prefix_id(name, locked) for name, locked in environments.items()}
+    for folder in folders.values():
+        discard_if_damaged(context, folder)
     missing = [name for name, folder in folders.items() if not folder.is_dir()]
     packages = [package for name in missing for package in environments[name].packages]
     files = download_packages(context, packages) if missing else {}
     done = 0
-    for name in missing:
-        context.reporter.progress(done, len(packages), "packages installed")
-        with context.home.lock(f"prefix-{folders[name].name}"):
-            if not folders[name].is_dir():
-                context.reporter.note(f"Installing {paths.PREFIXES}/{name}.")
-                with replacing(folders[name]) as scratch:
-                    _install(name, environments[name], files, scratch)
-        done += len(environments[name].packages)
-    for folder in folders.values():
-        os.utime(folder)
+    for name, folder in folders.items():
+        if name in missing:
+            context.reporter.progress(done, len(packages), "packages installed")
+            context.reporter.note(f"Installing {paths.PREFIXES}/{name}.")
+            done += len(environments[name].packages)
+        install_once(context, folder, partial(_install, name, environments[name], files))
     return folders
 
 

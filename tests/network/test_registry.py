@@ -3,7 +3,6 @@
 import base64
 import json
 import subprocess
-from contextlib import nullcontext
 from dataclasses import dataclass
 
 import pytest
@@ -51,7 +50,6 @@ def test_docker_login_opens_the_registry_and_no_login_reaches_the_image(
     site.files["/tool"], context = b"tool", context(proxy=proxy.url(with_login=True))
     image = BaseOnly(name, f"FROM {name}\nRUN {SETUP.format(site.url('/tool', 'files.corp.test'))}\n")
     monkeypatch.setenv("DOCKER_CONFIG", str(tmp_path))
-    monkeypatch.setattr("buildkit.engine.docker.image.verified_installation", lambda *_: nullcontext())
     with pytest.raises(BuildError, match="Cannot pull") as refused:
         ImageMaker(context, connect(), image).make()
     assert "docker login" in refused.value.fix

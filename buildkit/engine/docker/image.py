@@ -17,7 +17,6 @@ from buildkit.engine.docker.layers import image_archive
 from buildkit.errors import BuildError, MachineError, RetryableError
 from buildkit.network.env import network_environment
 from buildkit.toolchain.image import Image
-from buildkit.toolchain.integrity import verified_installation
 from buildkit.util import paths
 from buildkit.util.credentials import redact
 from buildkit.util.files import fingerprint
@@ -85,16 +84,14 @@ class ImageMaker:
             repository, _, version = tag.partition(":")
             self.api.tag(twins[0]["Id"], repository, version)
             return
-        with verified_installation(self.context, self.image):
-            contents = self.image.install(self.context)
+        contents = self.image.install(self.context)
         self.context.reporter.note("Loading the toolchain image.")
         archive: Any = write_tar(image_archive(self.context, contents, tag, labels))
         if problem := _follow(self.context, self.api.load_image(archive, quiet=True)):  # type: ignore[no-untyped-call]
             raise engine_failure("Docker could not load the toolchain image", problem)
 
     def _build(self, tag: str) -> None:
-        with verified_installation(self.context, self.image):
-            folders = list(self.image.build_context(self.context))
+        folders = list(self.image.build_context(self.context))
         self.context.reporter.note("Building the toolchain image.")
         entries = chain(
             [TarEntry.of_bytes("Dockerfile", self.image.dockerfile.encode())],
