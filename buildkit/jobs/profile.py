@@ -11,7 +11,7 @@ import yaml
 from buildkit.context import Context
 from buildkit.errors import InputError
 from buildkit.network.download import Download, download
-from buildkit.profile.lock import write_lock
+from buildkit.profile.lock import lock_text
 from buildkit.profile.model import Profile
 from buildkit.profile.patchset import MANIFEST, PatchManifest, PatchSet
 from buildkit.profile.recipe import Recipe
@@ -71,7 +71,7 @@ def write_profile(context: Context, recipe: Recipe, folder: Path, leave_out: Seq
         _write_patch_set(patch_set, folder / data["patches"][index])
     path = folder / f"{recipe.name}.yaml"
     write_text(path, yaml.safe_dump(data, sort_keys=False))
-    write_lock(path.with_suffix(".lock"), recipe.lock)
+    path.with_suffix(".lock").write_text(lock_text(recipe.lock), encoding="utf-8")
     return path
 
 

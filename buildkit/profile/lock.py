@@ -9,7 +9,6 @@ from pydantic import Field
 
 from buildkit.profile.fields import Sha256
 from buildkit.util.fields import Frozen
-from buildkit.util.files import write_text
 from buildkit.util.jsonfile import read_stored
 
 LOCK_FORMAT = 1
@@ -76,10 +75,15 @@ class Lock(Frozen):
     environments: dict[_PathPart, Environment] = {}
 
 
-def write_lock(path: Path, lock: Lock) -> None:
-    """Writes JSON with one package a line, so that a refreshed lock gives a readable diff."""
+def lock_text(lock: Lock) -> str:
+    """Returns JSON with one package a line, so that a refreshed lock gives a readable diff."""
     text = json.dumps(lock.model_dump(mode="json", exclude_none=True), indent=1)
-    write_text(path, _PACKAGE.sub(lambda package: json.dumps(json.loads(package[0])), text) + "\n")
+    return _PACKAGE.sub(lambda package: json.dumps(json.loads(package[0])), text) + "\n"
+
+
+def starts_as_a_lock(file: Path) -> bool:
+    """Tells a lock, even a damaged one, from another tool's file, such as uv.lock beside uv.yaml."""
+    return bool(re.match(rb'\W*"format"', file.read_bytes()))
 
 
 def read_lock(path: Path) -> Lock:

@@ -11,8 +11,9 @@ from buildkit.check.news import news
 from buildkit.context import Context
 from buildkit.errors import InputError
 from buildkit.frameworks.interface import interface_of
+from buildkit.output.folder import single_file
 from buildkit.profile.load import LoadedProfile
-from buildkit.profile.lock import Lock, write_lock
+from buildkit.profile.lock import Lock, lock_text, starts_as_a_lock
 from buildkit.profile.patchset import Blob, PatchSet
 from buildkit.profile.recipe import Recipe
 from buildkit.profile.secrets import read_secrets
@@ -72,6 +73,9 @@ def refresh_lock(
     # A shipped lock is rewritten only by someone who works in a checkout of buildkit.
     writes = not is_shipped(loaded.lock_path) or (in_checkout() and not overridden)
     refuse_errors(check(loaded.profile, None))
+    folder = single_file(loaded.lock_path, "name for the profile", starts_as_a_lock)
+    if writes:
+        folder.check(loaded.lock_path)
     with suppress(InputError):  # a lock needs one only for a URL
         context = context.with_secrets(read_secrets(loaded.profile.secrets))
     old, new = LockResolver(context, loaded), LockResolver(context, loaded, refresh=writes)
@@ -80,7 +84,7 @@ def refresh_lock(
     else:
         lock = new.lock(new.newest_facts(), new.newest_commits())
     if writes:
-        write_lock(loaded.lock_path, lock)
+        folder.write({loaded.lock_path: lock_text(lock)})
     return lock, loaded.lock_path if writes else None
 
 

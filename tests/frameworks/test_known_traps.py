@@ -16,7 +16,7 @@ from buildkit.diagnosis.wording import filled
 from buildkit.frameworks import known_facts
 from buildkit.output.install import rocm_steps
 from buildkit.profile.load import load_profile
-from buildkit.profile.lock import read_lock, write_lock
+from buildkit.profile.lock import lock_text, read_lock
 from buildkit.runner.resolve import resolve
 from buildkit.toolchain.specs import prefix_specs
 from buildkit.util.files import sha256_of
@@ -72,7 +72,9 @@ def test_amds_tensorflow_is_locked_by_hashes_and_needs_no_apt(name):
 def test_a_commit_in_ones_own_lock_outranks_that_archive(tmp_path):
     (tmp_path / "mine.yaml").write_text("extends: gfx1030-tf\n")
     lock = read_lock(load_profile("gfx1030-tf").lock_path)
-    write_lock(tmp_path / "mine.lock", changed(lock, source=changed(lock.source, commit="a" * 40)))
+    (tmp_path / "mine.lock").write_text(
+        lock_text(changed(lock, source=changed(lock.source, commit="a" * 40)))
+    )
     recipe = resolve(load_profile(str(tmp_path / "mine.yaml")), Context(Home(tmp_path / "home")))
     assert (recipe.profile.source.kind, recipe.lock.source.commit) == ("git", "a" * 40)
 

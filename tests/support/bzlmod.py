@@ -9,7 +9,7 @@ import tarfile
 
 from buildkit.context import Context
 from buildkit.context.home import Home
-from buildkit.profile.lock import Environment, Lock, Package, write_lock
+from buildkit.profile.lock import Environment, Lock, Package, lock_text
 from buildkit.toolchain.solve import solve
 from buildkit.toolchain.specs import bazel_specs
 from tests.support.cli import shared_home
@@ -53,7 +53,7 @@ def lock_bazel(profile, version):
     if version == "8.7.0":
         packages = [BAZEL_8 if package.file.startswith("bazel-") else package for package in packages]
     environment = Environment(specs=bazel_specs(version), packages=tuple(packages))
-    write_lock(profile.with_suffix(".lock"), Lock(environments={"bazel": environment}))
+    profile.with_suffix(".lock").write_text(lock_text(Lock(environments={"bazel": environment})))
 
 
 class Registry(dict):

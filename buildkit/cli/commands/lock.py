@@ -1,15 +1,10 @@
-import re
-from pathlib import Path
-
 import click
 
 from buildkit.cli import options
 from buildkit.cli.output import json_option, print_json
-from buildkit.output.folder import single_file
 from buildkit.profile.load import unvalidated_profile
 from buildkit.runner.missing_hashes import fill_in_hashes
 from buildkit.runner.resolve import refresh_lock
-from buildkit.util.resources import shipped
 
 
 @click.command("lock")
@@ -28,7 +23,6 @@ def command(profile_args: options.ProfileArgs, toolchain_only: bool, as_json: bo
     with options.RunOptions().context() as context:
         fill_in_hashes(context, unvalidated_profile(profile_args.name))
         loaded = profile_args.load()
-        _require_replaceable(loaded.lock_path)
         lock, path = refresh_lock(loaded, context, toolchain_only, profile_args.has_overrides)
     packages = len(
         {package for environment in lock.environments.values() for package in environment.packages}
@@ -38,13 +32,3 @@ def command(profile_args: options.ProfileArgs, toolchain_only: bool, as_json: bo
     else:
         commit = f", source at {lock.source.commit[:12]}" if lock.source.commit else ""
         click.echo(f"{path or loaded.name}: {packages} packages{commit}")
-
-
-def _require_replaceable(path: Path) -> None:
-    """Raises if the lock's name is taken, as by uv.lock beside uv.yaml. A damaged lock may be replaced."""
-    if path.parent != shipped("profiles"):
-        single_file(path, "name for the profile", _starts_as_a_lock).check(path)
-
-
-def _starts_as_a_lock(file: Path) -> bool:
-    return bool(re.match(rb'\W*"format"', file.read_bytes()))

@@ -14,6 +14,7 @@ from buildkit.bazel.stale import forget_stale_repositories, written_paths
 from buildkit.bazel.sync import State, synchronise
 from buildkit.context.home import Home
 from buildkit.engine.base import Workspace, in_work
+from buildkit.output.folder import OutputFolder
 from buildkit.profile.patchset import MANIFEST, MAX_FILE_BYTES, PATCHSET_FORMAT
 from buildkit.runner.workspace.touched import (
     EXTERNAL,
@@ -24,7 +25,7 @@ from buildkit.runner.workspace.touched import (
 )
 from buildkit.source.tree import EMPTY_TREE, Tree
 from buildkit.util import paths
-from buildkit.util.files import fingerprint, replacing
+from buildkit.util.files import fingerprint
 from buildkit.util.text import some_of
 
 # A binary patch is a quarter larger than its file.
@@ -41,12 +42,12 @@ class Patch:
     is_in_profile: bool
 
     def write(self, folder: Path) -> None:
+        """Makes `folder` a patch set. Its manifest comes last, so a set that has one is whole."""
         manifest = {"format": PATCHSET_FORMAT, "why": "Edits made in `buildkit shell`."}
         manifest |= {"repository": self.repository} if self.repository else {}
-        with replacing(folder) as scratch:
-            scratch.mkdir()
-            (scratch / MANIFEST).write_text(yaml.safe_dump(manifest, sort_keys=False), encoding="utf-8")
-            (scratch / "0001-edits.patch").write_bytes(self.content)
+        text = yaml.safe_dump(manifest, sort_keys=False)
+        output = OutputFolder(folder, "--save", keeps_record=False)
+        output.write({folder / "0001-edits.patch": self.content, folder / MANIFEST: text})
 
 
 @dataclass
@@ -94,7 +95,7 @@ def keep_edits(session: Session, state: State, trees: Mapping[str, Tree]) -> Edi
             if patch := _patch(session, folder, base, now, _for_a_patch(session, inside, folder, edits)):
                 key = fingerprint(patch.repository, patch.content.hex())[:8]
                 kept = home.edits / f"{session.name.rpartition('-')[0]}-{key}"
-                if not kept.exists():
+                if not (kept / MANIFEST).exists():
                     patch.write(kept)
                 edits.patches[kept] = patch
     for name, files in _touched_repositories(touched):
