@@ -15,6 +15,7 @@ _REFERENCE = re.compile(
     rf"(?:{_HOST}/)?{_PART}(?:/{_PART})*(?::\w[\w.-]{{0,127}})?(?P<digest>@sha256:[0-9a-f]{{64}})?", re.ASCII
 )
 _LONGEST_REFERENCE = 460
+_MOST_BUILDS = 200
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,10 @@ def load_cells(
     profiles: Sequence[str], settings: Sequence[str], pythons: Sequence[str], gpus: Sequence[str]
 ) -> list[JobBuild]:
     """Returns the builds that `nightly` makes of these arguments."""
+    if len(profiles) * max(1, len(pythons)) * max(1, len(gpus)) > _MOST_BUILDS:
+        raise InputError(
+            f"That is more than {_MOST_BUILDS} builds a night.", "Split them among several jobs."
+        )
     cells = []
     for cell in expand(profiles, settings, pythons, gpus):
         if isinstance(cell.loaded, InputError):
