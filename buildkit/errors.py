@@ -31,7 +31,7 @@ class Diagnosis:
     certain: bool = True
 
     def as_json(self) -> dict[str, object]:
-        return asdict(self)
+        return asdict(self) | {"evidence": list(map(asdict, self.evidence))}
 
 
 class BuildkitError(Exception):
