@@ -21,7 +21,7 @@ _MEMO_FORMAT = 1
 # docs/architecture.md gives each kind's key and lifetime.
 MemoKind = Literal[
     "bazel", "bisect", "budgets", "commits", "declarations", "environments", "facts", "failures",
-    "nightly", "nightly-builds", "nightly-work",
+    "nightly", "nightly-work",
     "probes", "recipes", "requirements", "sources", "tests",
 ]  # fmt: skip
 

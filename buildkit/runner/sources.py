@@ -11,9 +11,9 @@ from buildkit.profile.recipe import Recipe
 from buildkit.runner.amd_chips import check_amd_chips
 from buildkit.runner.lock_resolver import remember_facts
 from buildkit.source.assemble import Sources, assemble, fetch_inputs
+from buildkit.source.damage import refetching_if_damaged
 from buildkit.source.fetch import Fetched
 from buildkit.source.omissions import refuse_empty_submodules
-from buildkit.source.repair import repairing_sources
 
 T = TypeVar("T")
 
@@ -39,15 +39,12 @@ def prepare_sources(context: Context, recipe: Recipe, leave_out: Sequence[Path])
 
 
 def with_recovery(
-    context: Context,
-    get_recipe: Callable[[Context], Recipe],
-    action: Callable[[Recipe], T],
-    planned: Recipe | None = None,
+    context: Context, get_recipe: Callable[[Context], Recipe], action: Callable[[Recipe], T]
 ) -> T:
     """Runs `action` on the recipe, and again if a cached source was damaged or the plan was stale."""
 
     def plan_and_act() -> T:
-        recipe = planned or get_recipe(context)
+        recipe = get_recipe(context)
         try:
             return action(recipe)
         except StalePlanError:
@@ -58,7 +55,7 @@ def with_recovery(
         context.reporter.note("The source differs from what was known of it; planning again.")
         return action(corrected)
 
-    return repairing_sources(context, plan_and_act)
+    return refetching_if_damaged(context, plan_and_act)
 
 
 def _check_lock(context: Context, recipe: Recipe, source: Fetched) -> None:

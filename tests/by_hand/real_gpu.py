@@ -34,7 +34,6 @@ NEEDS = (
     "pydantic",
     "pyyaml",
     "requests",
-    "tenacity",
 )
 UNUSED_PYTHON = ("__pycache__", "config-*", "ensurepip", "idlelib", "site-packages", "test", "tkinter")
 KERNEL = """extern "C" __global__ void square(unsigned* x) {

@@ -119,7 +119,7 @@ def main() -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     task, arguments = sys.argv[2], json.loads(sys.argv[3])
     if task == "python":
-        say(executable=sys.executable, version=platform.python_version(), prefix=sys.prefix, path=sys.path)
+        say(executable=sys.executable, version=platform.python_version(), path=sys.path)
     elif task == "driver":
         with step("the driver"):
             load("libcuda.so.1", [])

@@ -15,7 +15,7 @@ _COARSEST_FILE_TIME = 2
 T = TypeVar("T")
 
 
-def repairing_sources(context: Context, action: Callable[[], T]) -> T:
+def refetching_if_damaged(context: Context, action: Callable[[], T]) -> T:
     """Runs `action`, and once more if it failed while buildkit's copy of a source was damaged.
 
     Damage shows as anything from a missing file to a patch that does not apply, so git is asked.
