@@ -3,7 +3,7 @@
 import pytest
 
 from buildkit.cli.main import run
-from buildkit.profile.lock import Lock
+from buildkit.profile.lock import Lock, lock_text
 from buildkit.util.resources import shipped
 from tests.support.projects import write_files
 
@@ -27,4 +27,4 @@ def test_another_tools_lock_is_left_alone(tmp_path, monkeypatch, content, code):
     monkeypatch.setattr("buildkit.runner.lock_resolver.LockResolver.lock", lambda *_: Lock())  # no solving
     write_files(tmp_path, {"uv.yaml": "extends: hello", "uv.lock": content.encode()})
     assert run(["lock", str(tmp_path / "uv.yaml")]) == code
-    assert (tmp_path / "uv.lock").read_bytes().decode() == (content if code else Lock().text())
+    assert (tmp_path / "uv.lock").read_bytes().decode() == (content if code else lock_text(Lock()))
