@@ -54,8 +54,11 @@ class Estimate:
             since, done_then, total_then = next(sample for sample in samples if sample[0] >= start)
         # Bazel's total keeps growing through a large build, so what counts is how fast the gap closes.
         left, closed = total - done, (total_then - done_then) - (total - done)
-        is_known = now - since >= _SHORTEST_WINDOW_SECONDS and left > 0 and closed > 0
-        return left * (now - since) / closed if is_known else None
+        if now - since < _SHORTEST_WINDOW_SECONDS or closed <= 0:
+            return None
+        seconds = left * (now - since) / closed
+        # The last few actions link and package, one after another, so the others' rate says nothing of them.
+        return seconds if seconds >= _SHORTEST_WINDOW_SECONDS else None
 
 
 class _Plain(Reporter):

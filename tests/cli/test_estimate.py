@@ -24,3 +24,9 @@ def test_it_follows_a_change_of_pace():
 def test_there_is_none_while_the_total_leaps_or_nothing_finishes():
     assert set(estimates((second, int(100 * 1.1**second)) for second in range(60))) == {None}
     assert set(estimates([(5, 100)] * 60)) == {None}
+
+
+def test_there_is_none_for_the_last_few_actions():
+    left = estimates((second, 100) for second in range(101))
+    assert left[90] == pytest.approx(10)
+    assert set(left[91:]) == {None}
