@@ -90,6 +90,7 @@ pins:
   pypi_numpy:  # built with NumPy 2's headers, the wheel runs with NumPy 1 too
     pypi: numpy==2.0.2
     sha256: 13e689d772146140a252c3a28501da66dfecd77490b498b168b501835041f951
+    only: [numpy/_core/include]
     subdir: numpy/_core/include
     build_file: ../examples/tflite-runtime/numpy.BUILD
 
