@@ -15,14 +15,14 @@ demo: $(INSTALLED)  ## Build and smoke-test the jax-kernel wheel
 	$(BIN)/buildkit build jax-kernel
 
 test: $(INSTALLED)  ## Run the quick tests, which need no engine and download nothing
-	$(PYTEST) -m 'not toolchain and not acceptance'
+	$(PYTEST) -m 'not slow and not toolchain and not acceptance'
 
-test-all: test test-engines  ## Run those, and the tests on real Bazel and real engines
+test-all: test test-engines  ## Run those, the slow ones, and those on real Bazel and real engines
 
 test-engines: $(INSTALLED)
 	@echo "The first run downloads about 2.5 GB of compilers, Bazel and wheels, and unpacks about 15 GB."
 	@echo "They are kept in $${BUILDKIT_TEST_CACHE:-~/.cache/buildkit-tests} and in Docker."
-	$(PYTEST) -m 'toolchain and not acceptance'
+	$(PYTEST) -m '(slow or toolchain) and not acceptance'
 
 lint: $(INSTALLED)  ## Run ruff, mypy and import-linter
 	$(BIN)/ruff check .

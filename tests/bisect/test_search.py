@@ -64,6 +64,7 @@ def source(tmp_path):
     return Line(tmp_path, "source")
 
 
+@pytest.mark.slow
 def test_any_commit_of_a_line_is_found_in_few_steps_and_always_by_the_same_ones(source):
     commits = source.many(16)
     source.remote.commit_of("main")  # as a build leaves the store: shallow
@@ -76,6 +77,7 @@ def test_any_commit_of_a_line_is_found_in_few_steps_and_always_by_the_same_ones(
         assert len(asked) == 4 and runs[0] == runs[1]
 
 
+@pytest.mark.slow
 def test_the_main_line_is_searched_first_and_then_the_merge_that_broke_it(source):
     source.branch("harmless")
     source.add("other"), source.add(remove=["other"])
@@ -106,6 +108,7 @@ def test_two_good_sides_that_fail_together_blame_the_merge(source):
     assert (found.commit, found.merged_by) == (merge, None)
 
 
+@pytest.mark.slow
 def test_commits_that_fail_otherwise_are_stepped_over(source):
     source.many(2)
     source.add("other"), source.many(6, "broken"), source.add(remove=["other"])
@@ -123,6 +126,7 @@ def test_a_culprit_among_skipped_commits_gives_them_all(source):
     assert [suspect.commit for suspect in found] == hidden
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("guilty", ["source", "pins.xla"])
 def test_a_source_and_its_pin_are_searched_together_in_order_of_time(tmp_path, monkeypatch, guilty):
     lines = {name: Line(tmp_path, name) for name in ("source", "pins.xla")}

@@ -142,6 +142,7 @@ def test_doctor_finds_a_home_that_is_a_file(doctor, home):
     assert (code, found["home"]["status"]) == (3, "error")
 
 
+@pytest.mark.slow
 def test_doctor_does_not_ignore_an_override_that_has_no_profile(buildkit):
     ran = buildkit("doctor", "--gpu", "rtx5090")
     assert ran.code == 2 and "change a PROFILE" in ran.err

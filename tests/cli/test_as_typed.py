@@ -43,6 +43,7 @@ def test_a_home_that_is_no_path_is_refused(typed, tmp_path, home):
     assert ran.code == 2 and "BUILDKIT_HOME is" in ran.err
 
 
+@pytest.mark.slow
 def test_a_full_standard_output_is_an_error_and_a_lost_terminal_is_none(buildkit):
     command = [sys.executable, "-m", "buildkit", "build", "hello", "--until=check", "--json"]
     env = os.environ | {"BUILDKIT_HOME": str(buildkit.home)}
@@ -61,6 +62,7 @@ def test_an_oversized_manifest_is_refused(typed, tmp_path):
     assert ran.code == 2 and "more than" in ran.err
 
 
+@pytest.mark.slow
 def test_a_log_opens_as_a_bug_report(buildkit):
     settings = ("--set", "bazel.repo_env.A_TOKEN=a b&c", "--set", "bazel.repo_env.A_TOKEN=null")
     ran = buildkit("build", "hello", "--until=check", "--json", *settings)

@@ -183,6 +183,7 @@ def test_an_image_with_a_base_keeps_the_identity_that_docker_gave_it(inside):
     assert vars(InPlaceEngine(context).prepare(image)) == {"id": "built", "base_image_id": "sha256:base"}
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(installed.installed_id() is not None, reason="this is a toolchain image")
 def test_outside_any_image_it_says_so(buildkit):
     ran = buildkit("build", "hello", "--engine=in-place", "--force")

@@ -87,6 +87,7 @@ def test_an_import_that_crashes_is_reported(doctor):
     assert code == 1 and "the import failed: Segmentation fault" in messages
 
 
+@pytest.mark.slow
 def test_what_is_no_python_is_refused(buildkit):
     ran = buildkit("doctor", "--env", "/bin/true")
     assert ran.code == 2 and "does not answer as Python" in ran.err

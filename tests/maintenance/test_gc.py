@@ -124,6 +124,7 @@ def test_a_limit_that_could_be_misread_is_refused(cli, home, limit):
     assert len(ages_left(home)) == len(OWN)
 
 
+@pytest.mark.slow
 def test_a_home_that_does_not_exist_is_not_made(tmp_path):
     assert Buildkit(tmp_path, tmp_path / "none")("gc", "--all", "--json").succeeded().json["items"] == []
     assert not (tmp_path / "none").exists()

@@ -123,6 +123,7 @@ def test_files_download_side_by_side(site, context_with):
     assert [files[item].read_bytes() for item in wanted] == [b"%d" % n for n in range(2 * PARALLEL)]
 
 
+@pytest.mark.slow
 def test_ctrl_c_does_not_wait_for_a_stalled_download(site, own_network, tmp_path):
     wanted, stalled = offer(site, "/source.tar"), threading.Event()
     site.before = lambda request: stalled.set() or "stall"

@@ -23,6 +23,7 @@ def settings(serve, authority, tmp_path):
     assert mirror.asked_for(f"/{wheel.name}") and not origin.requests
 
 
+@pytest.mark.slow
 def test_smoke_uses_them(settings, buildkit, tmp_path):
     (tmp_path / "buildkit-config.yaml").write_text(yaml.safe_dump(settings))
     wheel = write_wheel(tmp_path, {}, "demo-1.0-py3-none-any.whl", "Requires-Dist: needed\n")

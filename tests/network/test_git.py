@@ -38,6 +38,7 @@ def test_a_passing_fault_is_retried(forge, head, context_with, fault):
     assert not list(remote.store.path.glob("objects/pack/tmp_*"))
 
 
+@pytest.mark.slow
 def test_a_stalled_transfer_is_started_again_and_leaves_no_process(forge, head, context_with):
     context = context_with(network_timeout=0.6)
     forge.faults[PACK] = [None, "stall"]

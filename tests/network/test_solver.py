@@ -25,6 +25,7 @@ def with_channel(site, **changes):
     return site
 
 
+@pytest.mark.slow
 def test_a_private_mirror_behind_a_proxy_and_a_private_authority(serve, authority, context_with):
     proxy = serve(Proxy(("ada", "proxy-secret")))
     mirror = with_channel(serve(Site(("ada", "conda-secret"), authority.tls)))

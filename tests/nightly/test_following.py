@@ -52,6 +52,7 @@ def test_all_builds_of_a_night_get_the_same_commit(tmp_path, context):
     assert follower.newest(context, load(tmp_path, "python=3.11")) == {"source": first}
 
 
+@pytest.mark.slow
 def test_what_counts_as_having_moved(tmp_path, context):
     start_project(tmp_path, patches=["fix.patch"], pins={"dep": {"git": "dep", "track": "main"}})
     commit(tmp_path / "dep", {"BUILD": ""})
@@ -73,6 +74,7 @@ def test_what_counts_as_having_moved(tmp_path, context):
     assert len(set(keys)) == 5
 
 
+@pytest.mark.slow
 def test_a_trial_merge_is_the_same_commit_in_any_home_and_on_any_day(tmp_path, context, monkeypatch):
     start_project(tmp_path, {"old.txt": "a\nb\nc\nd\n"}, source=FORKED)
     ours = commit(fork(tmp_path, "fork"), {"old.txt": "a\nb\nc\nours\n"})

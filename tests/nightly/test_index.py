@@ -39,6 +39,7 @@ def test_a_free_threaded_pythons_builds_are_kept_apart(index, tmp_path):
     assert folders_listed(index) == [f"{night(1)}-py3.14t", f"{night(2)}-py3.14"]
 
 
+@pytest.mark.slow
 def test_pip_takes_the_later_night_though_upstreams_version_went_back(index, tmp_path):
     shelve(index, tmp_path, 1, version="2.0")
     later = shelve(index, tmp_path, 2, version="1.5")
@@ -98,6 +99,7 @@ def die_before_change(number):
     sys.addaudithook(watch)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_a_run_killed_at_any_point_leaves_a_sound_index(index, tmp_path):
     shelve(index, tmp_path, 1)

@@ -15,6 +15,7 @@ from tests.support.faults import wait_until
 from tests.support.projects import commit
 
 
+@pytest.mark.slow
 def test_a_night_far_ahead_of_the_clock_is_refused_and_nothing_changes(buildkit, tmp_path):
     write_history(tmp_path / "site", history(entry(1).model_copy(update={"night": "20960101000000"})))
     before = (tmp_path / "site/history.json").read_text()

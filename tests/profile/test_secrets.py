@@ -86,6 +86,7 @@ def test_a_credential_is_refused_under_any_key(recipe_with, keys):
     assert "HIDDEN" not in refused.value.message + refused.value.fix
 
 
+@pytest.mark.slow
 @given(value=VALUES)
 def test_a_declared_value_reaches_bazel_whole_and_no_log(recipe_with, value):
     write_files(recipe_with.folder, {"value": value})

@@ -22,6 +22,7 @@ def profile(tmp_path, monkeypatch):
     return str(tmp_path / "p.yaml")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("system", ["Windows", "Darwin"])
 def test_every_module_imports_and_the_same_files_are_rendered(tmp_path, profile, system):
     assert run(["render", profile, "--out", str(tmp_path / "here")]) == 0

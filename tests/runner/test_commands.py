@@ -8,6 +8,7 @@ from buildkit.cli.main import cli, run
 from tests.support.projects import write_files, write_profile, write_workspace
 
 
+@pytest.mark.slow
 def test_list_has_shipped_and_own_profiles_even_beside_a_broken_one(buildkit, tmp_path):
     write_files(
         tmp_path / "profiles", {"mine.yaml": "extends: hello\ndescription: '[b]x'", "bad.yaml": "a: ["}
@@ -18,6 +19,7 @@ def test_list_has_shipped_and_own_profiles_even_beside_a_broken_one(buildkit, tm
     assert "[b]x" in buildkit("list").succeeded().out
 
 
+@pytest.mark.slow
 def test_show_merges_and_keeps_versions_as_text(buildkit, tmp_path):
     overrides = ("--python", "3.10", "--set", "cuda.archs=sm_89,sm_120")
     shown = buildkit("show", "jax-kernel", *overrides, "--json").succeeded().json
@@ -51,6 +53,7 @@ def test_lock_solves_into_a_file_that_names_no_server(buildkit, tmp_path):
     assert (tmp_path / "mine.lock").read_text() == text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("text", ["<<<<<<< HEAD", '{"format": 1, "environments": 3}', '{"format": 2}'])
 def test_a_damaged_or_newer_lock_is_named(buildkit, tmp_path, text):
     write_workspace(tmp_path / "src", "")
@@ -67,12 +70,14 @@ def test_bad_usage_is_exit_2_and_one_json_object(name, capsys):
     assert json.loads(capsys.readouterr().out)["status"] == "failed"
 
 
+@pytest.mark.slow
 def test_a_misspelt_profile_gets_the_nearest_name(buildkit):
     ran = buildkit("build", "rtx5090tf")
     assert (ran.code, ran.out) == (2, "")
     assert "rtx5090-tf" in ran.err
 
 
+@pytest.mark.slow
 def test_an_unwritable_out_is_refused_before_the_build(buildkit, tmp_path):
     (tmp_path / "file").touch()
     ran = buildkit("build", "hello", "--out", "file/dist")

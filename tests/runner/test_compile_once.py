@@ -138,6 +138,7 @@ def test_a_paused_build_goes_on_in_another_home_and_engine(tmp_path):
             discard_home(home)
 
 
+@pytest.mark.slow
 def test_the_time_limit_counts_from_the_start_and_pauses_any_stage(buildkit, program):
     program("git", "sleep 600")
     write_workspace(buildkit.folder / "src", wheel_rule())

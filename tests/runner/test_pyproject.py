@@ -81,6 +81,7 @@ def test_its_own_backend_makes_the_wheel(buildkit, quick_engine, site):
     assert Path(compile_command["arguments"][0]).exists()
 
 
+@pytest.mark.slow
 def test_an_example_becomes_a_project_of_ones_own(buildkit):
     (buildkit.folder / "smoke.py").write_text("mine")
     refused = buildkit("init", "op", "--example=jax-kernel")

@@ -55,6 +55,7 @@ def test_the_script_gets_the_wheel_and_its_data_and_nothing_else(smoke):
     assert (code, result["status"], result["gpu"]) == (0, "passed", None)
 
 
+@pytest.mark.slow
 def test_dependencies_come_from_the_installed_python_only_when_asked(smoke):
     needs = {"module": b"import pytest", "metadata": "Requires-Dist: pytest\n"}
     code, result = smoke(None, **needs)
@@ -121,6 +122,7 @@ def test_gpu_libraries_are_installed_only_for_a_gpu():
         assert library in with_gpu and library not in without
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
 @pytest.mark.parametrize(
     ("source", "needs", "code", "said"),
@@ -162,6 +164,7 @@ def test_tests_that_nothing_calls_are_for_pytest(script, is_pytest):
     assert is_for_pytest(changed(recipe_of(), smoke_script=Blob(text=script))) is is_pytest
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("answer", "code"), [(42, 0), (41, 1)])
 def test_pytest_runs_such_a_script(smoke, answer, code):
     assert (

@@ -145,6 +145,7 @@ def test_what_is_no_whole_archive_is_refused(fetch, data):
         fetch(data)
 
 
+@pytest.mark.slow
 @settings(max_examples=200, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.sampled_from(sorted(FORMATS)), st.data())
 def test_damage_is_never_a_traceback_or_blamed_on_the_machine(fetch, kind, data):

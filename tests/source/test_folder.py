@@ -130,6 +130,7 @@ def change(src, verb, name, number):
             path.symlink_to(f"nowhere-{number}")
 
 
+@pytest.mark.slow
 @settings(max_examples=30)
 @given(st.lists(CHANGES, min_size=3, max_size=8))
 def test_a_folder_that_was_read_before_gives_what_a_first_reading_would(tmp_path_factory, changes):

@@ -206,6 +206,7 @@ FORMS = {
 }
 
 
+@pytest.mark.slow
 @settings(max_examples=12)
 @given(steps=STEPS, form=st.sampled_from(list(FORMS)), taken=st.integers(0, 4))
 @example(steps=[("edit", 0), ("rename", 0)], form="mails", taken=0)
