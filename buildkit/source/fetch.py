@@ -64,7 +64,7 @@ def resolve_commit(context: Context, source: Source) -> str:
 def _from_archive(context: Context, source: Source) -> Tree:
     store = Store.of(context.home, f"archive/{source.sha256}")
     only = f"-{fingerprint(source.only)[:16]}" if source.only else ""
-    whole_ref, inner_ref = f"whole{only}", f"inner-{fingerprint(source.subdir)[:16]}{only}"
+    whole_ref, inner_ref = f"whole{only}", f"unwrapped-{fingerprint(source.subdir)[:16]}{only}"
     if known := store.kept(inner_ref):
         return Tree(store, known)
     with store.opened(context.home):
