@@ -1,4 +1,4 @@
-"""Text from a profile reaches the shell of a real `docker build` unchanged."""
+"""Rendered Dockerfiles in a real `docker build`."""
 
 import shlex
 import subprocess
@@ -45,3 +45,16 @@ def test_setup_commands_and_files_keep_their_text(tmp_path):
     finally:
         docker("rmi", image)
     assert printed.split("\0") == [*texts, "".join(texts)]
+
+
+@pytest.mark.toolchain
+@pytest.mark.acceptance
+def test_a_locked_image_can_be_built_by_hand(buildkit, tmp_path):
+    buildkit("render", "hello", "--context", "--out", "out").succeeded()
+    image = docker("build", "--quiet", "--force-rm", "--network=none", tmp_path / "out").strip()
+    script = "echo 'int main() { return 7; }' | clang++ -xc++ - -o /tmp/seven; /tmp/seven; echo $? $(id -u)"
+    try:
+        printed = docker("run", "--rm", "--network=none", image, "bash", "-c", script)
+    finally:
+        docker("rmi", image)
+    assert printed == f"7 {paths.UID}\n"
