@@ -23,7 +23,8 @@ def own_network(monkeypatch, tmp_path):
     for name in list(os.environ):
         if name.lower().endswith("_proxy") or "INDEX" in name or name.startswith("BUILDKIT_REMOTE"):
             monkeypatch.delenv(name)
-    monkeypatch.setenv("BUILDKIT_CONFIG", str(tmp_path / "buildkit-config.yaml"))
+    (config := tmp_path / "buildkit-config.yaml").touch()
+    monkeypatch.setenv("BUILDKIT_CONFIG", str(config))
     monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
     for name in ("PIP_CONFIG_FILE", "GIT_CONFIG_GLOBAL"):
         monkeypatch.setenv(name, os.devnull)
