@@ -39,8 +39,9 @@ def podman(tmp_path_factory):
 def test_the_suite_passes(podman, tmp_path, suite):
     command = [sys.executable, "-m", "pytest", f"tests/{suite}", "-k", "docker", "-m", "toolchain", "-q"]
     command += ["--tb=short", "--basetemp", tmp_path / "inner", "-p", "no:cacheprovider"]
-    ran = subprocess.run(command, cwd=CHECKOUT, env=os.environ | podman, capture_output=True, text=True)
-    assert re.search(r"(?m)^[= ]*\d+ passed, \d+ deselected in", ran.stdout), ran.stdout + ran.stderr
+    env = os.environ | podman | {"PYTEST_ADDOPTS": ""}  # the outer run's options would change the summary
+    ran = subprocess.run(command, cwd=CHECKOUT, env=env, capture_output=True, text=True)
+    assert re.search(r"^\d+ passed, \d+ deselected in", ran.stdout, re.MULTILINE), ran.stdout + ran.stderr
 
 
 def test_hello_is_the_same_wheel_as_in_the_sandbox(podman, tmp_path):
