@@ -5,9 +5,10 @@ import sys
 import pytest
 from hypothesis import settings
 
+from buildkit.cli.main import run
 from buildkit.context.home import Home
 from buildkit.util.files import remove
-from tests.support.cli import Buildkit, home_with_toolchain
+from tests.support.cli import Buildkit, Ran, home_with_toolchain
 from tests.support.engines import any_engine, discard_home, need_engine
 from tests.support.tools import conda_prefix
 from tests.wheel.compilers import Compilers
@@ -56,6 +57,21 @@ def buildkit(request, tmp_path, session_home):
     if "engine" in request.fixturenames:  # or the second engine would be handed the first one's build
         remove(Home(session_home).builds)
     return Buildkit(tmp_path, session_home)
+
+
+@pytest.fixture
+def in_process(tmp_path, monkeypatch, capsys):
+    """Runs a command that needs no engine in this process, which saves the second that a new one takes."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("BUILDKIT_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("BUILDKIT_CONFIG", os.devnull)
+
+    def call(*arguments, **variables):
+        for name, value in variables.items():
+            monkeypatch.setenv(name, value)
+        return Ran(run(list(map(str, arguments))), *capsys.readouterr())
+
+    return call
 
 
 @pytest.fixture(params=["sandbox", "docker"])

@@ -6,40 +6,24 @@ import sys
 
 import pytest
 
-from buildkit.cli.main import run
 from buildkit.context.invocation import Invocation
-from tests.support.cli import Ran
 from tests.support.projects import write_files
 
 
-@pytest.fixture
-def typed(tmp_path, monkeypatch, capsys):
-    """Runs a command in this process, which saves loading buildkit again."""
-    monkeypatch.chdir(tmp_path)
-
-    def ran(*arguments, **variables):
-        own = {"BUILDKIT_HOME": str(tmp_path / "home"), "BUILDKIT_CONFIG": os.devnull}
-        for name, value in (own | variables).items():
-            monkeypatch.setenv(name, value)
-        return Ran(run(arguments), *capsys.readouterr())
-
-    return ran
-
-
-def test_an_option_that_takes_one_value_says_which_it_drops(typed):
-    ran = typed("render", "hello", "--out", "a", "--out=b").succeeded()
+def test_an_option_that_takes_one_value_says_which_it_drops(in_process):
+    ran = in_process("render", "hello", "--out", "a", "--out=b").succeeded()
     assert "--out takes one value: b is used, not a." in ran.err
 
 
 @pytest.mark.parametrize("name", ["typo.yaml", "~nobody-at-all/config.yaml"])
-def test_a_config_file_that_is_not_there_is_named(typed, name):
-    assert f"BUILDKIT_CONFIG is '{name}'" in typed("check", "hello", BUILDKIT_CONFIG=name).err
+def test_a_config_file_that_is_not_there_is_named(in_process, name):
+    assert f"BUILDKIT_CONFIG is '{name}'" in in_process("check", "hello", BUILDKIT_CONFIG=name).err
 
 
 @pytest.mark.parametrize("home", ["~nobody-at-all/cache", "loop/home"])
-def test_a_home_that_is_no_path_is_refused(typed, tmp_path, home):
+def test_a_home_that_is_no_path_is_refused(in_process, tmp_path, home):
     (tmp_path / "loop").symlink_to("loop")
-    ran = typed("gc", BUILDKIT_HOME=home)
+    ran = in_process("gc", BUILDKIT_HOME=home)
     assert ran.code == 2 and "BUILDKIT_HOME is" in ran.err
 
 
@@ -56,9 +40,9 @@ def test_a_full_standard_output_is_an_error_and_a_lost_terminal_is_none(buildkit
     os.close(terminal)
 
 
-def test_an_oversized_manifest_is_refused(typed, tmp_path):
+def test_an_oversized_manifest_is_refused(in_process, tmp_path):
     (tmp_path / "m.json").write_text("[" + "{}," * 4_000_000 + "{}]")
-    ran = typed("verify", "m.json")
+    ran = in_process("verify", "m.json")
     assert ran.code == 2 and "more than" in ran.err
 
 
@@ -71,11 +55,11 @@ def test_a_log_opens_as_a_bug_report(buildkit):
     assert "build hello --until=check --json --set bazel.repo_env.A_TOKEN=REDACTED --set" in command
 
 
-def test_the_engine_can_be_chosen_once_for_all(typed, tmp_path):
+def test_the_engine_can_be_chosen_once_for_all(in_process, tmp_path):
     write_files(tmp_path, {"config.yaml": "engine: in-place"})
-    ran = typed("build", "hello", "--force", BUILDKIT_CONFIG="config.yaml")
+    ran = in_process("build", "hello", "--force", BUILDKIT_CONFIG="config.yaml")
     assert "in-place engine works only inside" in ran.err
-    ran = typed("build", "hello", BUILDKIT_CONFIG="config.yaml", BUILDKIT_ENGINE="sandbx")
+    ran = in_process("build", "hello", BUILDKIT_CONFIG="config.yaml", BUILDKIT_ENGINE="sandbx")
     assert "BUILDKIT_ENGINE" in ran.err
 
 
@@ -90,8 +74,8 @@ def test_a_suggested_command_means_the_same_build():
     )
 
 
-def test_a_patch_sets_stray_file_is_named(typed, tmp_path):
+def test_a_patch_sets_stray_file_is_named(in_process, tmp_path):
     files = {"patchset.yaml": "why: x", "1.patch": "", "2.patch.txt": "", "more/3.patch": "", "README.md": ""}
     write_files(tmp_path / "set", files)
-    ran = typed("check", "hello", "--set=patches=./set").succeeded()
+    ran = in_process("check", "hello", "--set=patches=./set").succeeded()
     assert "2.patch.txt, more/3.patch is not applied" in ran.out + ran.err

@@ -21,7 +21,7 @@ HEALTHY = {
 
 
 @pytest.fixture
-def doctor(cli, tmp_path):
+def doctor(in_process, tmp_path):
     def examine(packages, gpu="RTX 5090", code="def devices(): return []"):
         venv.create(folder := tmp_path / "my env", symlinks=True)
         site = folder / f"lib/python3.{sys.version_info[1]}/site-packages"
@@ -31,7 +31,7 @@ def doctor(cli, tmp_path):
             write_files(site, {f"{name.replace('-', '_')}-{version}.dist-info/METADATA": metadata})
         write_files(site, {"jax.py": code})
         before = sorted(folder.rglob("*"))
-        ran = cli("doctor", "--env", folder, "--gpu", gpu, "--json")
+        ran = in_process("doctor", "--env", folder, "--gpu", gpu, "--json")
         assert sorted(folder.rglob("*")) == before
         return ran.code, " ".join(problem["message"] for problem in ran.json["problems"]), ran.json["install"]
 

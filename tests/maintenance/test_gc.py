@@ -57,12 +57,12 @@ def ages_left(home):
     return [days for name, days in OWN.items() if (home / name).exists()]
 
 
-def test_without_a_limit_it_only_shows_what_takes_the_space(cli, home):
-    report = cli("gc", "--json").succeeded().json
+def test_without_a_limit_it_only_shows_what_takes_the_space(in_process, home):
+    report = in_process("gc", "--json").succeeded().json
     sizes = {item["name"]: (item["kind"], item["bytes"] // MIB) for item in report["items"]}
     assert (sizes[CACHE], sizes["archives"]) == (("bazel-caches", 3), ("archives", 1))
     assert (report["bytes"] // MIB, report["freed"]) == (len(OWN) + len(USERS), 0)
-    shown = cli("gc", "--verbose").succeeded().out
+    shown = in_process("gc", "--verbose").succeeded().out
     assert "bazel-caches" in shown and "90 days ago" in shown and "Nothing was removed" in shown
     assert len(ages_left(home)) == len(OWN)
 
@@ -77,16 +77,16 @@ def test_without_a_limit_it_only_shows_what_takes_the_space(cli, home):
         (["--all"], []),
     ],
 )
-def test_what_has_gone_unused_for_longest_goes_first_as_the_dry_run_said(cli, home, limits, left):
-    planned = cli("gc", *limits, "--dry-run", "--json").succeeded().json
+def test_what_has_gone_unused_for_longest_goes_first_as_the_dry_run_said(in_process, home, limits, left):
+    planned = in_process("gc", *limits, "--dry-run", "--json").succeeded().json
     assert len(ages_left(home)) == len(OWN)
-    done = cli("gc", *limits, "--json").succeeded().json
+    done = in_process("gc", *limits, "--json").succeeded().json
     assert ages_left(home) == left
     assert planned["freed"] == done["freed"]
     assert done["freed"] // MIB == len(OWN) - len(left)
 
 
-def test_no_link_is_followed(cli, home, tmp_path):
+def test_no_link_is_followed(in_process, home, tmp_path):
     elsewhere = tmp_path / "elsewhere"
     precious = elsewhere / ("1" * 20) / "file"
     precious.parent.mkdir(parents=True)
@@ -99,26 +99,26 @@ def test_no_link_is_followed(cli, home, tmp_path):
         (home / link).symlink_to(elsewhere)
 
     for limit in (["--older-than", "1d"], ["--all"]):
-        ran = cli("gc", *limit, "--json").succeeded()
+        ran = in_process("gc", *limit, "--json").succeeded()
         assert ran.json["bytes"] // MIB <= len(OWN) + len(USERS)
         assert precious.exists()
     assert "neither counted nor pruned: roots" in ran.err
 
 
-def test_what_a_killed_build_left_goes_with_any_limit(cli, home):
+def test_what_a_killed_build_left_goes_with_any_limit(in_process, home):
     old, new = (home / f"prefixes/.{digit * 32}.partial" for digit in "12")
     old.mkdir()
     new.mkdir()
     age(old, 1)
-    cli("gc", "--older-than", "365d").succeeded()
+    in_process("gc", "--older-than", "365d").succeeded()
     assert (old.exists(), new.exists(), len(ages_left(home))) == (False, True, len(OWN))
 
 
 @pytest.mark.parametrize(
     "limit", ["--max-size=50", "--max-size=-1G", "--max-size=lots", "--older-than=30", "--older-than=6m"]
 )
-def test_a_limit_that_could_be_misread_is_refused(cli, home, limit):
-    ran = cli("gc", limit, "--json")
+def test_a_limit_that_could_be_misread_is_refused(in_process, home, limit):
+    ran = in_process("gc", limit, "--json")
     assert (ran.code, ran.json["status"]) == (2, "failed")
     assert "with its unit" in ran.err
     assert len(ages_left(home)) == len(OWN)
