@@ -1,5 +1,7 @@
 """Bazel's flags that are no part of a build's identity, since they depend on the machine or the workspace."""
 
+from functools import lru_cache
+
 from buildkit.bazel.events import EVENTS
 from buildkit.bazel.repositories import log_flag
 from buildkit.bazel.resources import MIB
@@ -9,6 +11,7 @@ from buildkit.frameworks.configs import own_flags
 from buildkit.hardware.toolkits import numbers
 from buildkit.profile.plan import SOURCE_HASH
 from buildkit.render import CONFIG
+from buildkit.source.tree import Tree
 from buildkit.util import paths
 
 
@@ -42,7 +45,7 @@ def build_flags(session: Session, state: State, is_replay: bool) -> list[str]:
     """Returns the flags of a command that analyses targets."""
     plan, budget = session.recipe.plan, session.budget
     # Bazel reads the tree's rc files first, so the plan's default would otherwise win over them.
-    modes = own_flags(state.sources["src"], "-c|--compilation_mode")[-1:] if plan.default_mode else []
+    modes = _own_mode(state.sources["src"]) if plan.default_mode else ()
     flags = [*(f"--compilation_mode={mode}" for mode in modes), f"--config={CONFIG}"]
     flags += [flag.replace(f".{SOURCE_HASH}", f".{state.source_hash}") for flag in plan.version_flags]
     # Bazel measures the machine, not the container, and may run fewer jobs.
@@ -53,6 +56,12 @@ def build_flags(session: Session, state: State, is_replay: bool) -> list[str]:
         flags += [f"--jobs={jobs}", f"--local_cpu_resources={jobs}", f"--local_ram_resources={memory}"]
     flags.append(f"--disk_cache={'' if is_replay else paths.ACTIONS}")
     return [*flags, *state.overrides, "--experimental_convenience_symlinks=ignore"]
+
+
+@lru_cache(1)
+def _own_mode(source: Tree) -> tuple[str, ...]:
+    """Returns the compilation mode that the tree's rc files set, if they set one."""
+    return tuple(own_flags(source, "-c|--compilation_mode")[-1:])
 
 
 def step_flags(session: Session, verb: str, network: bool) -> list[str]:
