@@ -19,6 +19,14 @@ settings.register_profile(
 settings.load_profile("seeded")
 NEED_THE_TOOLCHAIN = {"engine", "quick_engine", "compilers"}
 SECONDS = {"acceptance": 3600, "toolchain": 1200}
+VARIABLES_OF_THE_TESTS = {"BUILDKIT_TEST_CACHE", "BUILDKIT_REQUIRE_ENGINES", "BUILDKIT_UPDATE_SNAPSHOTS"}
+
+
+def pytest_configure():
+    """Keeps the user's own settings, such as a home, an engine or a team's remote cache, out of the tests."""
+    for name in os.environ.keys() - VARIABLES_OF_THE_TESTS:
+        if name.startswith("BUILDKIT_"):
+            del os.environ[name]
 
 
 @pytest.hookimpl(tryfirst=True)
