@@ -2,10 +2,14 @@
 
 import pytest
 
+from buildkit.context import Context
+from buildkit.context.home import Home
+from buildkit.toolchain.prefix import download_packages
 from tests.network.leaks import files_holding
 from tests.network.servers import Proxy, Site
 from tests.network.workspaces import packed, write_project
 from tests.support.cli import Buildkit, shared_home
+from tests.support.engines import image_of
 from tests.support.projects import write_files
 from tests.wheel.wheels import write_wheel
 
@@ -32,6 +36,9 @@ pip = repository_rule(_pip)
 def test_an_isolated_pip_uses_the_index_and_does_not_run_again(
     bundled, quick_engine, own_home, tmp_path, serve, authority, request
 ):
+    if bundled:  # a bundle holds the toolchain's packages, which this test's proxy will not serve
+        packages = [one for each in image_of().lock.environments.values() for one in each.packages]
+        download_packages(Context(Home(shared_home())), packages)
     request.getfixturevalue("own_network")
     proxy = serve(Proxy(("ada", f"proxy-{MARK}")))
     index = serve(Site(("eve", f"index/{MARK}"), authority.tls))
