@@ -21,7 +21,7 @@ class Warnings(Reporter, list):
 def own_network(monkeypatch, tmp_path):
     """None of this user's proxies, logins or config files. Ask for the engine first: it may download."""
     for name in list(os.environ):
-        if name.lower().endswith("_proxy") or "INDEX" in name or name.startswith("BUILDKIT_REMOTE"):
+        if name.lower().endswith("_proxy") or "INDEX" in name:
             monkeypatch.delenv(name)
     (config := tmp_path / "buildkit-config.yaml").touch()
     monkeypatch.setenv("BUILDKIT_CONFIG", str(config))
